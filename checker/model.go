@@ -1,0 +1,52 @@
+package checker
+
+import (
+	"fmt"
+
+	"github.com/zkhavoc/zkhavoc/history"
+)
+
+// Model is the sequential specification of an object with states S. An Op is
+// one operation together with its result. The functions must be pure.
+type Model[S, Op any] struct {
+	// Init returns the first state. If it is nil, that is the zero S.
+	Init func() S
+	// Step returns the state after op, and whether op with that result is
+	// possible in s. An operation that never returned needs no special care:
+	// the search also tries leaving it out.
+	Step func(s S, op Op) (S, bool)
+	// Equal is needed when S cannot be compared with ==.
+	Equal func(a, b S) bool
+	// Unsure, if set, returns a state that stands for every state: it accepts
+	// each sequence of operations that any state accepts. Decide can then refute
+	// a long history from a short stretch of it.
+	Unsure func() S
+	// Describe and DescribeState label the page that View writes.
+	Describe      func(op Op) string
+	DescribeState func(s S) string
+}
+
+// Call is an operation with its place in the history.
+type Call[Op any] struct {
+	Op      Op
+	Process history.Process
+	// Invoke and Return are indexes of events. Return may be Never.
+	Invoke, Return int
+}
+
+// complete returns m with defaults for what was left out.
+func (m Model[S, Op]) complete() Model[S, Op] {
+	if m.Init == nil {
+		m.Init = func() (zero S) { return zero }
+	}
+	if m.Equal == nil {
+		m.Equal = func(a, b S) bool { return any(a) == any(b) }
+	}
+	if m.Describe == nil {
+		m.Describe = func(op Op) string { return fmt.Sprint(op) }
+	}
+	if m.DescribeState == nil {
+		m.DescribeState = func(s S) string { return fmt.Sprint(s) }
+	}
+	return m
+}
