@@ -21,6 +21,18 @@ type Findings struct {
 	Violations []history.Violation
 	// Doubts are the properties that could not be decided.
 	Doubts []Doubt
+	// Reached counts the rare states that the run got into.
+	Reached map[string]int
+	// Sales is set by the checker of the ticket seller.
+	Sales *history.Sales
+}
+
+// Reach notes that the run got into a rare state, named in a few words.
+func (f *Findings) Reach(state string) {
+	if f.Reached == nil {
+		f.Reached = map[string]int{}
+	}
+	f.Reached[state]++
 }
 
 // Doubt says why a property could not be decided, and what would help.

@@ -25,6 +25,8 @@ type Header struct {
 	Backend string  `json:"backend"`
 	Seed    uint64  `json:"seed"`
 	Options Options `json:"options"`
+	// Faults counts the faults in the plan.
+	Faults int `json:"faults"`
 }
 
 // Process is a sequential actor. Clients' processes are zero or more; the

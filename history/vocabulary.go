@@ -70,3 +70,17 @@ const (
 	// OpSell reads the stock, works, and writes it back. Its OK has the ticket.
 	OpSell = "sell"
 )
+
+// Sequential reports whether a path ends in the ten digits of a sequence suffix.
+// A committed transaction no longer says whether its create asked for one.
+func Sequential(path string) bool {
+	if len(path) < 10 {
+		return false
+	}
+	for _, c := range []byte(path[len(path)-10:]) {
+		if c < '0' || c > '9' {
+			return false
+		}
+	}
+	return true
+}

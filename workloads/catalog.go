@@ -1,0 +1,33 @@
+package workloads
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zkhavoc/zkhavoc/internal/suggest"
+)
+
+// Catalog is a set of workloads, in the order in which they are listed.
+type Catalog []*Workload
+
+// Builtin returns the workloads of the recipes that ship with zkhavoc.
+func Builtin() Catalog {
+	return Catalog{}
+}
+
+// Find returns the workload of the named recipe, in any letter case.
+func (c Catalog) Find(name string) (*Workload, error) {
+	if i := slices.IndexFunc(c, func(w *Workload) bool { return strings.EqualFold(w.Name, name) }); i >= 0 {
+		return c[i], nil
+	}
+	return nil, suggest.Unknown("recipe", name, c.Names())
+}
+
+// Names returns the recipes' names.
+func (c Catalog) Names() []string {
+	names := make([]string, len(c))
+	for i, w := range c {
+		names[i] = w.Name
+	}
+	return names
+}
