@@ -72,7 +72,7 @@ func (c Config) complete() (Config, error) {
 	}
 	if c.Namespace = strings.Trim(c.Namespace, "/"); c.Namespace != "" {
 		c.Namespace = "/" + c.Namespace
-		if err := checkPath(c.Namespace); err != nil {
+		if err := CheckPath(c.Namespace); err != nil {
 			return c, fmt.Errorf("session: namespace: %w", err)
 		}
 	}
@@ -93,8 +93,11 @@ func (c Config) complete() (Config, error) {
 	return c, nil
 }
 
-// checkPath applies ZooKeeper's rules to an absolute path other than the root.
-func checkPath(path string) error {
+// CheckPath applies ZooKeeper's rules to an absolute path other than the root.
+func CheckPath(path string) error {
+	if !strings.HasPrefix(path, "/") {
+		return fmt.Errorf("%w: %q must begin with a slash", zk.ErrInvalidPath, path)
+	}
 	for name := range strings.SplitSeq(path[1:], "/") {
 		if name == "" || name == "." || name == ".." || strings.ContainsFunc(name, forbidden) {
 			return fmt.Errorf("%w: %q cannot name a node, in %q", zk.ErrInvalidPath, name, path)
