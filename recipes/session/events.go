@@ -80,9 +80,7 @@ func (s *Session) observe(ev zk.Event) {
 	case ev.Type == zk.EventNotWatching:
 		// These come in map order; expiry has fired the watches already.
 	case ev.Type != zk.EventSession:
-		if ev.Type != zk.EventNodeChildrenChanged {
-			s.watches.fire(ev.Path)
-		}
+		s.watches.fire(ev)
 	case ev.State == zk.StateHasSession:
 		<-s.opened
 		id := s.client.SessionID()

@@ -27,6 +27,8 @@ type link struct {
 	id      atomic.Int64 // the ZooKeeper session; 0 during the handshake
 	// overflowed says that the client hung up on a reply too large for its buffer.
 	overflowed atomic.Bool
+	// caughtUp belongs to the goroutine that makes requests. See Conn.CatchUp.
+	caughtUp bool
 }
 
 func (s *Session) dial(network, address string, timeout time.Duration) (net.Conn, error) {

@@ -61,3 +61,14 @@ func (c *Conn) Barrier() error {
 	}
 	return err
 }
+
+// CatchUp is Barrier, once for each connection. Reads after it are no older than
+// any that this Session made before, in whichever ZooKeeper session, and they
+// show what became of the requests that were lost with earlier connections.
+func (c *Conn) CatchUp() (err error) {
+	if !c.link.caughtUp {
+		err = c.Barrier()
+		c.link.caughtUp = err == nil
+	}
+	return err
+}
