@@ -1,0 +1,87 @@
+package chart
+
+import (
+	"strings"
+	"unicode"
+
+	xfont "golang.org/x/image/font"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Clip returns s as one line of at most limit characters. It replaces those
+// that XML forbids or a terminal would obey.
+func Clip(s string, limit int) string {
+	var b strings.Builder
+	for _, r := range s {
+		if limit--; limit < 0 {
+			return b.String() + "…"
+		}
+		if unicode.IsSpace(r) {
+			r = ' '
+		} else if !unicode.IsGraphic(r) {
+			r = unicode.ReplacementChar
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+func sans(size vg.Length) font.Font {
+	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+}
+
+func textStyle(size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
+	return text.Style{Color: Ink, Font: sans(size), XAlign: x, YAlign: y, Handler: plot.DefaultTextHandler}
+}
+
+func bold(s text.Style) text.Style {
+	s.Font.Weight = xfont.WeightBold
+	return s
+}
+
+const (
+	shelfHeight vg.Length = 12
+	labelSize   vg.Length = 8
+	labelLimit            = 70
+)
+
+// A shelf is a line of labels that keep clear of each other.
+type shelf struct {
+	canvas draw.Canvas
+	y      vg.Length
+	taken  [][2]vg.Length
+}
+
+// claim reserves the first free place of width w that starts from x to latest.
+// A place that would stick out of the canvas is moved in.
+func (s *shelf) claim(x, latest, w vg.Length) (vg.Length, bool) {
+	x = max(s.canvas.Min.X, min(x, s.canvas.Max.X-w))
+	for i := 0; i < len(s.taken); i++ {
+		if t := s.taken[i]; x < t[1] && x+w > t[0] {
+			if x, i = t[1], -1; x > latest || x+w > s.canvas.Max.X {
+				return 0, false
+			}
+		}
+	}
+	s.taken = append(s.taken, [2]vg.Length{x, x + w})
+	return x, true
+}
+
+// write puts label at the first free place from x to latest, if there is one.
+func (s *shelf) write(x, latest vg.Length, label string) {
+	// Measuring is dear, and on a crowded shelf mostly in vain.
+	for _, t := range s.taken {
+		if t[0] <= x && latest < t[1] {
+			return
+		}
+	}
+	label = Clip(label, labelLimit)
+	style := textStyle(labelSize, draw.XLeft, draw.YCenter)
+	if x, ok := s.claim(x, latest, style.Width(label)+4); ok {
+		s.canvas.FillText(style, vg.Point{X: x + 2, Y: s.y}, label)
+	}
+}
