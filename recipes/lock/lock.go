@@ -68,19 +68,9 @@ type hold struct {
 	depth  int // 0 while waiting
 }
 
-// Grant is proof of holding.
-type Grant struct{ ticket *contend.Ticket }
-
-// Token is larger than that of every earlier grant of the key.
-func (g *Grant) Token() int64 { return g.ticket.Token() }
-
-// Context ends when the lock may be lost, or is unlocked; context.Cause says why.
-// A Fast grant ends with the connection. A Stable one ends when its node is seen
-// to be gone, or as LeasedRegistry describes. Unlock must be called either way.
-func (g *Grant) Context() context.Context { return g.ticket.Context() }
-
-// Path is the holder's node, with every namespace before it.
-func (g *Grant) Path() string { return g.ticket.Path() }
+// Grant is proof of holding. A Fast grant's Context ends with the connection. A
+// Stable one's ends when its node is seen to be gone, or as LeasedRegistry says.
+type Grant struct{ contend.Hold }
 
 type ownerKey struct{}
 
@@ -131,7 +121,7 @@ func (l *Lock) acquire(ctx context.Context, patience time.Duration) (*Grant, err
 	if err != nil {
 		return nil, fmt.Errorf("lock %q: %w", l.key, err)
 	}
-	return &Grant{h.ticket}, nil
+	return &Grant{h.ticket.Hold()}, nil
 }
 
 // enter nests in the owner's hold, or starts a new one.

@@ -67,8 +67,12 @@ func (o Options) complete() (Options, error) {
 		o.Instance = o.Registry.Instance()
 		return o, checkName("the Registry's instance name", o.Instance)
 	case o.Instance == "":
-		host, _ := os.Hostname() // the process id alone will do
-		o.Instance = host + ":" + strconv.Itoa(os.Getpid())
+		o.Instance = thisProcess()
 	}
 	return o, nil
+}
+
+func thisProcess() string {
+	host, _ := os.Hostname() // the process id alone will do
+	return host + ":" + strconv.Itoa(os.Getpid())
 }

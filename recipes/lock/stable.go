@@ -143,11 +143,11 @@ func absent(err error) (bool, error) {
 func (l *Lock) watchLease(t *contend.Ticket, registry LeasedRegistry) {
 	for {
 		select {
-		case <-t.Context().Done():
+		case <-t.Hold().Context().Done():
 			return
 		case <-l.session.Connection().Done():
 		}
-		confirmed, confirm := context.WithCancel(t.Context())
+		confirmed, confirm := context.WithCancel(t.Hold().Context())
 		l.session.Background(func(c *session.Conn) error {
 			err := t.Confirm(c)
 			if err == nil {

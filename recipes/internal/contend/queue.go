@@ -185,9 +185,10 @@ func (q *Queue) Vacate(c *session.Conn) error {
 	return Removed(err)
 }
 
-// Downgrade swaps the exclusive node that t holds for a shared one with the same
+// Downgrade swaps the exclusive node behind h for a shared one with the same
 // suffix. A new place at the back would let a waiting writer in beside it.
-func (q *Queue) Downgrade(ctx context.Context, t *Ticket) error {
+func (q *Queue) Downgrade(ctx context.Context, h Hold) error {
+	t := h.ticket
 	return q.Session.Do(ctx, func(c *session.Conn) error {
 		if err := t.Lost(); err != nil {
 			return err

@@ -83,19 +83,6 @@ func Start(s *session.Session, place Place) *Ticket {
 	return t
 }
 
-// Acquire is Start and Wait, and leaves nothing behind if it fails.
-func Acquire(ctx context.Context, s *session.Session, place Place, patience time.Duration) (*Ticket, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	t := Start(s, place)
-	if err := t.Wait(ctx, patience); err != nil {
-		t.Abandon(err)
-		return nil, err
-	}
-	return t, nil
-}
-
 func (t *Ticket) schedule() { t.session.Background(t.step) }
 
 func (t *Ticket) step(c *session.Conn) error {
@@ -199,21 +186,7 @@ func (t *Ticket) Recheck() {
 	t.schedule()
 }
 
-// Context ends when the grant may be lost, or is given up. Like Token, Path,
-// Confirm and Lose, it is valid once Wait has returned nil.
-func (t *Ticket) Context() context.Context { return t.held }
-
-// Token returns the fencing token.
-func (t *Ticket) Token() int64 { return t.node.Token }
-
-// Path returns the holder's node as the servers name it.
-func (t *Ticket) Path() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.session.FullPath(t.node.Path)
-}
-
-// Confirm checks that the holder's node stands, and ends Context if not. It
+// Confirm checks that the holder's node stands, and ends the grant if not. It
 // fails only with the connection.
 func (t *Ticket) Confirm(c *session.Conn) error {
 	if t.held.Err() != nil {
@@ -227,11 +200,11 @@ func (t *Ticket) Confirm(c *session.Conn) error {
 	return nil
 }
 
-// Lose ends Context. The node stays until the holder leaves, since it may still
+// Lose ends the grant. The node stays until the holder leaves, since it may still
 // be at work.
 func (t *Ticket) Lose(cause error) { t.lose(cause) }
 
-// Lost returns an ErrLost that says why Context ended, or nil if it has not.
+// Lost returns an ErrLost that says why the grant ended, or nil if it has not.
 func (t *Ticket) Lost() error {
 	if t.held.Err() == nil {
 		return nil
