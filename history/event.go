@@ -16,6 +16,9 @@ type History struct {
 	// Header is nil for histories that other tools wrote.
 	Header *Header
 	Events []Event
+	// CutOff is the line at which the file that was read breaks off, or 0 if the
+	// file was whole. Events holds everything before the break.
+	CutOff int
 }
 
 // Header is the optional first line of a history file.

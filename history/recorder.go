@@ -20,7 +20,7 @@ type Recorder struct {
 // NewRecorder starts the run's clock. Events also go to out, if it is not nil:
 // one by one if eager, so that a killed run loses nothing, or else in batches.
 func NewRecorder(header *Header, out *Writer, eager bool) *Recorder {
-	return &Recorder{start: time.Now(), history: History{header, make([]Event, 0, 1<<13)}, out: out, eager: eager}
+	return &Recorder{start: time.Now(), history: History{Header: header, Events: make([]Event, 0, 1<<13)}, out: out, eager: eager}
 }
 
 // Now returns the time since the run began.

@@ -90,3 +90,20 @@ func (v Value) List() ([]Value, bool) {
 	}
 	return items, true
 }
+
+// plain returns the string that v is, or else its JSON text.
+func (v Value) plain() string {
+	if s, ok := v.Text(); ok {
+		return s
+	}
+	return string(v)
+}
+
+// Brief is String cut to a length that fits in a sentence.
+func (v Value) Brief() string {
+	const longest = 60
+	if len(v) <= longest {
+		return v.String()
+	}
+	return strings.ToValidUTF8(string(v[:longest]), "") + "…"
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 )
 
 // Writer writes a history as JSON Lines.
@@ -116,7 +117,8 @@ func appendText(b []byte, field, s string) []byte {
 func appendString(b []byte, s string) []byte {
 	for i := range len(s) {
 		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
-			quoted, _ := json.Marshal(s) // A string always encodes.
+			// Marshal would spell a stray byte in a way that does not survive reading.
+			quoted, _ := json.Marshal(strings.ToValidUTF8(s, "\ufffd")) // A string always encodes.
 			return append(b, quoted...)
 		}
 	}
