@@ -2,6 +2,7 @@ package checker
 
 import (
 	"math"
+	"slices"
 
 	"github.com/zkhavoc/zkhavoc/history"
 )
@@ -40,4 +41,30 @@ func Operations(h *history.History) []Operation {
 		}
 	}
 	return ops
+}
+
+// ByKey returns the operations that may have happened and whose F is one of
+// names: a list for each key, in the order that the keys first appear.
+func ByKey(h *history.History, names ...string) [][]Operation {
+	ops := slices.DeleteFunc(Operations(h), func(op Operation) bool {
+		return op.Outcome == history.Fail || !slices.Contains(names, h.Events[op.Invoke].F)
+	})
+	if len(ops) == 0 {
+		return nil
+	}
+	first := h.Events[ops[0].Invoke].Key
+	if !slices.ContainsFunc(ops, func(op Operation) bool { return h.Events[op.Invoke].Key != first }) {
+		return [][]Operation{ops}
+	}
+	var lists [][]Operation
+	listOf := map[string]int{}
+	for _, op := range ops {
+		key := h.Events[op.Invoke].Key
+		at, ok := listOf[key]
+		if !ok {
+			at, listOf[key], lists = len(lists), len(lists), append(lists, nil)
+		}
+		lists[at] = append(lists[at], op)
+	}
+	return lists
 }

@@ -23,6 +23,9 @@ const (
 	cacheEntryBytes = 160
 )
 
+// positionCost is the charge for a position that Porcupine remembers.
+func positionCost(calls int) Budget { return Budget(calls/8+cacheEntryBytes) / bytesPerStep }
+
 // Outcome is the result of a search.
 type Outcome struct {
 	// Verdict is Unknown when the budget ran out.
@@ -46,7 +49,6 @@ type search[S, Op any] struct {
 	model        Model[S, Op]
 	calls        []Call[Op]
 	budget, used Budget
-	// positionCost is the charge for a position that Porcupine remembers.
 	positionCost Budget
 	// due lists the calls that returned, in the order that they did.
 	due []int
@@ -67,7 +69,7 @@ type position[S any] struct {
 func newSearch[S, Op any](model Model[S, Op], calls []Call[Op], budget Budget) *search[S, Op] {
 	s := &search[S, Op]{
 		model: model, calls: calls, budget: cmp.Or(budget, DefaultBudget),
-		positionCost: Budget(len(calls)/8+cacheEntryBytes) / bytesPerStep,
+		positionCost: positionCost(len(calls)),
 		due:          make([]int, 0, len(calls)),
 		placed:       make([]bool, len(calls)),
 		furthest:     &position[S]{state: model.Init()},
