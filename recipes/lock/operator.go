@@ -55,19 +55,21 @@ func Clear(ctx context.Context, s *session.Session, shown Info) error {
 }
 
 // Prune removes the folder that a key keeps while nobody holds it, which also resets
-// its sequence counter. Tokens go on rising. It returns ErrBusy if the key is held.
-func Prune(ctx context.Context, s *session.Session, namespace, key string) error {
+// its sequence counter; tokens go on rising. It reports whether there was a folder,
+// and returns ErrBusy if the key is held.
+func Prune(ctx context.Context, s *session.Session, namespace, key string) (bool, error) {
+	var missing bool
 	folder, err := folderOf(namespace, key)
 	if err == nil {
-		_, err = session.Retry(ctx, s, func(c *session.Conn) (bool, error) { return absent(c.Delete(folder, session.AnyVersion)) })
+		missing, err = session.Retry(ctx, s, func(c *session.Conn) (bool, error) { return absent(c.Delete(folder, session.AnyVersion)) })
 	}
 	if errors.Is(err, zk.ErrNotEmpty) {
 		err = ErrBusy
 	}
 	if err != nil {
-		return fmt.Errorf("prune lock %q: %w", key, err)
+		return false, fmt.Errorf("prune lock %q: %w", key, err)
 	}
-	return nil
+	return !missing, nil
 }
 
 // free runs remove, which returns zk.ErrNoNode if the holder is gone. A node's

@@ -40,6 +40,7 @@ func (c *Conn) request(verb, subject string, send func() error) error {
 		c.session.sending.Store(c.ID())
 		err = c.classify(send())
 		c.session.sending.Store(0)
+		c.session.noteBacklog()
 	}
 	if err != nil {
 		return fmt.Errorf("%s %s: %w", verb, subject, err)

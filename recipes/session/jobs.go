@@ -115,6 +115,7 @@ func (s *Session) serve() {
 		if l == current && l.up() && len(s.jobs) > 0 {
 			j = s.jobs[0]
 			s.jobs = slices.Delete(s.jobs, 0, 1)
+			s.backlog = len(s.jobs) > 0
 		}
 		s.mu.Unlock()
 		switch {
@@ -124,9 +125,19 @@ func (s *Session) serve() {
 		case j == nil:
 			<-s.work
 		default:
-			s.runJob(j, l)
+			if s.runJob(j, l); s.backlog {
+				time.Sleep(settle) // whoever the job woke goes before the next job
+			}
 		}
 	}
+}
+
+// noteBacklog is called as each reply arrives, before the job can have woken anyone
+// who might add work: so what it sees does not depend on the scheduler.
+func (s *Session) noteBacklog() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.backlog = len(s.jobs) > 0
 }
 
 func (s *Session) runJob(j *job, l *link) {

@@ -45,6 +45,7 @@ type Session struct {
 
 	work    chan struct{} // tells the worker to look again
 	stopped chan struct{} // closed when the worker has ended
+	backlog bool          // the worker's own: other jobs were waiting behind this one
 
 	mu        sync.Mutex // never held across I/O or a callback
 	jobs      []*job

@@ -96,6 +96,9 @@ func (t *Ticket) step(c *session.Conn) error {
 		return t.Confirm(c)
 	}
 	node, blocker, err := t.place.Advance(c, t.watcher)
+	if err == nil && blocker == "" && c.Context().Err() != nil {
+		err = session.ErrDisconnected // a grant would be lost from the start
+	}
 	if session.Transient(err) {
 		return err
 	}
