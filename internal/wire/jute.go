@@ -1,6 +1,6 @@
 // Package wire reads and writes ZooKeeper's protocol: length-prefixed frames of
-// big-endian records. Decoding never panics, and never allocates more than the
-// frame that it was given could hold.
+// big-endian records. Decoding never panics, and allocates only in proportion to
+// the frame that it was given.
 package wire
 
 import (
@@ -27,9 +27,11 @@ func (d *Decoder) Err() error { return d.err }
 // Len returns the number of bytes left.
 func (d *Decoder) Len() int { return len(d.rest) }
 
+func (d *Decoder) fail() { d.rest, d.err = nil, ErrMalformed }
+
 func (d *Decoder) take(n int) []byte {
 	if n < 0 || n > len(d.rest) {
-		d.rest, d.err = nil, ErrMalformed
+		d.fail()
 		return nil
 	}
 	b := d.rest[:n:n]
