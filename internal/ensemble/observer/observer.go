@@ -1,0 +1,180 @@
+// Package observer learns what a real ensemble commits, by speaking to its
+// leader as a ZAB observer does. It is in nobody's configuration and never
+// votes, so it has no say in any quorum.
+//
+// It reports a transaction only once it is committed, once, and in zxid order;
+// and where it cannot be sure that it saw everything, it reports Missed.
+package observer
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/zkhavoc/zkhavoc/cluster"
+	"github.com/zkhavoc/zkhavoc/internal/wire"
+)
+
+const (
+	// id is no server's.
+	id              = 1000
+	protocolVersion = 0x10000
+)
+
+// ErrIdleLeader says that a leader offered a snapshot only because it has
+// committed nothing since it was started. After any write it can do better.
+var ErrIdleLeader = errors.New("the leader has no transactions in memory to catch up from")
+
+// Epoch returns the epoch of a zxid.
+func Epoch(zxid int64) int64 { return zxid >> 32 }
+
+func counter(zxid int64) uint32 { return uint32(zxid) }
+
+// Observer follows one leader after another. It is for one goroutine.
+type Observer struct {
+	report func(cluster.Fact)
+	// last is the zxid up to which all has been reported, and epoch that of the last Elected.
+	last, epoch int64
+}
+
+// New returns an Observer that reports what is committed after the given zxid.
+func New(after int64, report func(cluster.Fact)) *Observer {
+	return &Observer{report: report, last: after}
+}
+
+// Follow catches up with the leader on conn, a connection to the quorum port of
+// the given server, and then reports its commits until conn fails.
+func (o *Observer) Follow(conn net.Conn, server int) error {
+	s := stream{conn, bufio.NewReaderSize(conn, 64<<10)}
+	epoch, err := o.introduce(s)
+	if err != nil {
+		return err
+	}
+	backlog, err := o.catchUp(s, epoch)
+	if err != nil {
+		return err
+	}
+	for _, txn := range backlog {
+		if Epoch(txn.zxid) == epoch {
+			o.elect(epoch, server)
+		}
+		o.apply(txn)
+	}
+	o.elect(epoch, server)
+	for {
+		p, err := s.receive()
+		if err != nil {
+			return err
+		}
+		switch p.kind {
+		case inform:
+			o.apply(p)
+		case ping:
+			// The data lists the sessions that we keep alive: none.
+			if err := s.send(packet{ping, p.zxid, []byte{}}); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// introduce tells the leader where we are, and returns its epoch.
+func (o *Observer) introduce(s stream) (int64, error) {
+	// Having accepted no epoch, and having no current one, we cannot sway a
+	// leader that is still choosing its own.
+	const acceptedEpoch, currentEpoch, configVersion = 0, -1, 0
+	hello := wire.Encoder(nil).Int64(id).Int32(protocolVersion).Int64(configVersion)
+	if err := s.send(packet{observerInfo, acceptedEpoch, hello}); err != nil {
+		return 0, err
+	}
+	p, err := s.receive()
+	switch {
+	case err != nil:
+		return 0, err
+	case p.kind != leaderInfo:
+		return 0, fmt.Errorf("%w: the leader opened with packet type %d", wire.ErrMalformed, p.kind)
+	case Epoch(p.zxid) < o.epoch:
+		return 0, fmt.Errorf("the leader of epoch %d has been replaced", Epoch(p.zxid))
+	}
+	return Epoch(p.zxid), s.send(packet{ackEpoch, o.last, wire.Encoder(nil).Int32(currentEpoch)})
+}
+
+// catchUp returns the transactions that we lack. A new leader's history counts
+// as committed only once a quorum has accepted it, which upToDate confirms.
+func (o *Observer) catchUp(s stream, epoch int64) ([]packet, error) {
+	var backlog []packet
+	proposed := map[int64]packet{}
+	kept := o.last
+	for {
+		p, err := s.receive()
+		if err != nil {
+			return nil, err
+		}
+		switch p.kind {
+		case snap:
+			return nil, o.skipTo(p.zxid)
+		case trunc:
+			// Within an epoch, a leader has merely not yet applied all that it told us.
+			if epoch != o.epoch {
+				kept = p.zxid
+			}
+		case proposal:
+			proposed[p.zxid] = p
+		case commit:
+			txn := proposed[p.zxid]
+			backlog = append(backlog, packet{inform, p.zxid, txn.data})
+		case inform:
+			backlog = append(backlog, p)
+		case newLeader:
+			if err := s.send(packet{kind: ack, zxid: p.zxid}); err != nil {
+				return nil, err
+			}
+		case upToDate:
+			if kept != o.last {
+				o.report(cluster.Fact{Kind: cluster.Missed, Zxid: o.last})
+				o.last = kept
+			}
+			return backlog, nil
+		}
+	}
+}
+
+// skipTo gives up on what a snapshot covers, unless there is still hope. The
+// error ends the connection, which spares us reading the snapshot.
+func (o *Observer) skipTo(zxid int64) error {
+	if counter(zxid) == 0 {
+		return ErrIdleLeader
+	}
+	if zxid > o.last {
+		o.report(cluster.Fact{Kind: cluster.Missed, Zxid: zxid})
+		o.last = zxid
+	}
+	return errors.New("the leader offered only a snapshot")
+}
+
+func (o *Observer) elect(epoch int64, server int) {
+	if epoch > o.epoch {
+		o.epoch = epoch
+		o.report(cluster.Fact{Kind: cluster.Elected, Zxid: epoch << 32, Server: server})
+	}
+}
+
+func (o *Observer) apply(txn packet) {
+	if txn.zxid <= o.last {
+		return
+	}
+	o.elect(Epoch(txn.zxid), 0) // A leader that came and went before we found it.
+	// Refused writes take a zxid too, so an epoch's zxids have no gaps.
+	inSequence := txn.zxid == o.last+1 || counter(txn.zxid) == 1
+	o.last = txn.zxid
+	facts, err := decode(txn.data)
+	if err != nil || !inSequence {
+		o.report(cluster.Fact{Kind: cluster.Missed, Zxid: txn.zxid})
+	}
+	if err == nil {
+		for _, f := range facts {
+			o.report(f)
+		}
+	}
+}
