@@ -17,6 +17,8 @@ type Func func(h *history.History, f *Findings)
 
 // Findings is what checkers found in one history.
 type Findings struct {
+	// Effort is set by whoever asks, and binds the checkers that search.
+	Effort Effort
 	// Violations holds the first of each property and kind, with a count.
 	Violations []history.Violation
 	// Doubts are the properties that could not be decided.

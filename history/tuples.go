@@ -1,15 +1,19 @@
 package history
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // SplitTuples turns the [key value] pairs of Jepsen's independent keys into the
-// Key and Value of the clients' events. A mistake is a *LineError with no File.
-func (h *History) SplitTuples() error {
+// Key and Value of the named operations. A mistake is a *LineError with no File.
+func (h *History) SplitTuples(operations []string) error {
 	keys := map[Process]string{}
 	for i := range h.Events {
 		e := &h.Events[i]
-		if !e.Process.IsClient() || e.Type == Fail || e.Type == Info {
-			continue // Nothing looks at the value of an operation that did not succeed.
+		// Nothing looks at the completion of an operation that did not succeed.
+		if !e.Process.IsClient() || e.Type == Fail || e.Type == Info || !slices.Contains(operations, e.F) {
+			continue
 		}
 		pair, _ := e.Value.List()
 		if len(pair) != 2 {

@@ -87,14 +87,14 @@ func (r *run) checkLinearizable(f *checker.Findings) {
 	for _, calls := range r.leaseCalls() {
 		// The order of the returns is nearly always a valid one, and needs no search.
 		var holder *hold
-		if !slices.ContainsFunc(sortedBy(calls, returned), func(c checker.Call[leaseOp]) bool {
+		if !f.Effort.PorcupineAlone && !slices.ContainsFunc(sortedBy(calls, returned), func(c checker.Call[leaseOp]) bool {
 			next, ok := model.Step(holder, c.Op)
 			holder = next
 			return !ok
 		}) {
 			continue
 		}
-		switch out := checker.Decide(model, sortedBy(calls, invoked), 0); out.Verdict {
+		switch out := checker.Consult(f.Effort, model, sortedBy(calls, invoked)); out.Verdict {
 		case history.Unknown:
 			f.Doubt(history.Linearizable, "the search for an order of the grants ran out of budget: use fewer clients")
 		case history.Failed:

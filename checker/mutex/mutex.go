@@ -20,23 +20,21 @@ func model() checker.Model[bool, bool] {
 	return checker.Model[bool, bool]{Step: func(held, acquire bool) (bool, bool) { return acquire, held != acquire }}
 }
 
-// Linearizable returns the checker. Unless it is told to use Porcupine alone,
-// it decides every history directly, and needs no budget.
-func Linearizable(effort checker.Effort) checker.Func {
-	return func(h *history.History, f *checker.Findings) {
-		for _, ops := range checker.ByKey(h, history.OpAcquire, history.OpRelease) {
-			calls := make([]call, len(ops))
-			for i, op := range ops {
-				e := &h.Events[op.Invoke]
-				calls[i] = call{Op: e.F == history.OpAcquire, Process: e.Process, Invoke: op.Invoke, Return: op.Return}
-			}
-			check(h, f, calls, effort)
+// Linearizable is the checker. Unless it is told to use Porcupine alone, it
+// decides every history directly, and needs no budget.
+func Linearizable(h *history.History, f *checker.Findings) {
+	for _, ops := range checker.ByKey(h, history.OpAcquire, history.OpRelease) {
+		calls := make([]call, len(ops))
+		for i, op := range ops {
+			e := &h.Events[op.Invoke]
+			calls[i] = call{Op: e.F == history.OpAcquire, Process: e.Process, Invoke: op.Invoke, Return: op.Return}
 		}
+		check(h, f, calls)
 	}
 }
 
-func check(h *history.History, f *checker.Findings, calls []call, effort checker.Effort) {
-	if !effort.PorcupineAlone {
+func check(h *history.History, f *checker.Findings, calls []call) {
+	if !f.Effort.PorcupineAlone {
 		order, stuck := alternate(calls)
 		if stuck >= 0 {
 			explain(h, f, calls, order, stuck)
@@ -46,7 +44,7 @@ func check(h *history.History, f *checker.Findings, calls []call, effort checker
 			return
 		}
 	}
-	switch out := checker.Consult(effort, model(), calls); out.Verdict {
+	switch out := checker.Consult(f.Effort, model(), calls); out.Verdict {
 	case history.Failed:
 		account, c := checker.Account{History: h}, calls[out.Stuck]
 		account.Violate(f, history.Linearizable, "no-order",

@@ -59,7 +59,8 @@ func TestAgreesWithPlainPorcupine(t *testing.T) {
 				h, shape := small(seed, model.stale)
 				want := model.oracle(h)
 				for _, alone := range []bool{false, true} {
-					f := judge(model.check(Options{Effort: checker.Effort{PorcupineAlone: alone}}), h)
+					f := &checker.Findings{Effort: checker.Effort{PorcupineAlone: alone}}
+					model.check(Options{})(h, f)
 					if f.Verdict() != want {
 						t.Fatalf("seed %d, Porcupine alone %v: got %+v, want %s\n%s", seed, alone, f, want, dump(h))
 					}

@@ -33,6 +33,7 @@ type call = checker.Call[op]
 type register struct {
 	history *history.History
 	options Options
+	effort  checker.Effort
 	// stale says that reads may be stale.
 	stale bool
 	// calls are in the order invoked, without reads of unknown outcome.

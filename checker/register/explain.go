@@ -108,7 +108,7 @@ func (r *register) inexplicable(culprits []int) *conflict {
 // doubt says where the budget ran out, and what would help.
 func (r *register) doubt(stuck int32) string {
 	help := "Record a version on every ok, or write each value only once: either lets the history be decided without a search."
-	if r.options.PorcupineAlone {
+	if r.effort.PorcupineAlone {
 		help = "Leave out --engine porcupine, which turns off every shortcut."
 	}
 	return r.conflict("", "The search used up its budget at the %s. %s Or raise --budget.", ref(stuck), help).explanation

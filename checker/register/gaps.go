@@ -1,10 +1,7 @@
 package register
 
 import (
-	"cmp"
 	"slices"
-
-	"github.com/zkhavoc/zkhavoc/checker"
 )
 
 // gap is a run of versions that no acknowledged write made, so that writes of
@@ -32,7 +29,7 @@ func (r *register) fillGaps(known, spare []int32) ([]int32, *conflict) {
 		}
 		lead.length = missing(*base, first)
 	}
-	budget := cmp.Or(r.options.Budget, checker.DefaultBudget)
+	budget := r.budget()
 	// With no first version given, any number of writes may lead up to the first
 	// that is known. Fewer are better, so they are added one at a time.
 	for ; ; lead.length++ {

@@ -42,7 +42,6 @@ type Options struct {
 	Initial history.Value
 	// InitialVersion is the version before any write. If nil, it may be anything.
 	InitialVersion *int64
-	checker.Effort
 }
 
 // Linearizable returns the checker of a linearizable register.
@@ -60,12 +59,14 @@ func ZooKeeper(o Options) checker.Func {
 
 func (o Options) check(h *history.History, f *checker.Findings, stale bool) {
 	var undecided []string
+	effort := f.Effort
 	for _, ops := range checker.ByKey(h, Operations()...) {
 		r, err := newRegister(h, ops, o, stale)
 		if err != nil {
 			f.Doubt(history.Linearizable, err.Error())
 			continue
 		}
+		r.effort = effort
 		switch c, stuck := r.decide(); {
 		case c != nil:
 			c.account.Violate(f, history.Linearizable, c.kind, c.explanation)
@@ -73,7 +74,7 @@ func (o Options) check(h *history.History, f *checker.Findings, stale bool) {
 			undecided = append(undecided, r.doubt(stuck))
 			// The verdict can no longer be a pass. Later keys may still show a
 			// violation, but a thousand hard ones must not take an hour.
-			o.Budget = max(min(o.Budget, checker.DefaultBudget/100), cmp.Or(o.Budget, checker.DefaultBudget)/2, 1)
+			effort.Budget = max(r.budget()/2, min(r.budget(), checker.DefaultBudget/100))
 		}
 	}
 	if len(undecided) > 1 {
@@ -84,10 +85,12 @@ func (o Options) check(h *history.History, f *checker.Findings, stale bool) {
 	}
 }
 
+func (r *register) budget() checker.Budget { return cmp.Or(r.effort.Budget, checker.DefaultBudget) }
+
 // decide returns what is wrong with the register, or else the call at which the
 // budget ran out, which is none if all is well.
 func (r *register) decide() (*conflict, int32) {
-	if !r.options.PorcupineAlone {
+	if !r.effort.PorcupineAlone {
 		if c, decided := r.directly(); decided {
 			return c, none
 		}
@@ -97,7 +100,7 @@ func (r *register) decide() (*conflict, int32) {
 		return r.searchStale()
 	}
 	model := r.model()
-	return conclude(r, model, checker.Consult(r.options.Effort, model, r.calls))
+	return conclude(r, model, checker.Consult(r.effort, model, r.calls))
 }
 
 // directly tries to decide without a search.

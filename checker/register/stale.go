@@ -99,7 +99,7 @@ func (r *register) bases() []int64 {
 
 // searchStale is decide by search, for a register whose reads may be stale.
 func (r *register) searchStale() (*conflict, int32) {
-	effort, bases := r.options.Effort, r.bases()
+	effort, bases := r.effort, r.bases()
 	var furthest checker.Outcome
 	for i, base := range bases {
 		out := checker.Consult(effort, r.staleModel(base), r.calls)
