@@ -13,8 +13,8 @@ import (
 	"github.com/zkhavoc/zkhavoc/sim/internal/simnet"
 )
 
-// maxServers keeps a server's number within the top byte of its session ids.
-const maxServers = 127
+// MaxServers is the largest ensemble: a number must fit the top byte of a session id.
+const MaxServers = 127
 
 // simulated is a running cluster. Faults take effect at the instant of the call,
 // which does not wait; questions take as long as a read.
@@ -27,8 +27,8 @@ type simulated struct {
 var _ cluster.Sequencer = (*simulated)(nil)
 
 func start(cfg cluster.Config, quiesce func()) (*simulated, error) {
-	if cfg.Servers < 1 || cfg.Servers > maxServers {
-		return nil, fmt.Errorf("the simulator runs 1 to %d servers, not %d", maxServers, cfg.Servers)
+	if cfg.Servers < 1 || cfg.Servers > MaxServers {
+		return nil, fmt.Errorf("the simulator runs 1 to %d servers, not %d", MaxServers, cfg.Servers)
 	}
 	w := simnet.New(cfg.Seed)
 	c := &simulated{cfg: cfg, world: w, ensemble: ensemble.New(w, cfg)}

@@ -110,8 +110,14 @@ func (s *scene) heal(undo ...cluster.Undo) {
 	check(s.Settle(s.ctx))
 }
 
-func value(conn *zk.Conn, path string) string {
-	data, _, err := conn.Get(path)
-	check(err)
-	return string(data)
+// isolate cuts servers off from the others.
+func (s *scene) isolate(some, others []int) cluster.Undo {
+	return must(s.Hold(s.ctx, cluster.Between(nodes(some...), nodes(others...))...))
+}
+
+func expect[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
 }

@@ -53,7 +53,7 @@ func (r *request) answer(e wire.Encoder) (wire.Encoder, wire.Code) {
 		}
 		return e, wire.OK
 	case wire.OpAddWatch:
-		return e.Int32(0), c.addStandingWatch(r.Path, r.Mode)
+		return e.Int32(0), c.addWatch(r.Path, r.Mode)
 	case wire.OpCheckWatches, wire.OpRemoveWatches:
 		return e, c.findWatches(r.Path, r.Mode, r.Op == wire.OpRemoveWatches)
 	default:
@@ -78,7 +78,7 @@ func (r *request) readNode(e wire.Encoder, ask *wire.Request) (wire.Encoder, wir
 		code = wire.NoAuth
 	}
 	if ask.Watch && (code == wire.OK || ask.Op == wire.OpExists) {
-		s.watches.add(ask.Path, r.client, kind)
+		s.watches.add(ask.Path, r.client, kind, once)
 	}
 	if code != wire.OK {
 		return e, code

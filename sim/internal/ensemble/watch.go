@@ -7,21 +7,28 @@ import (
 	"github.com/zkhavoc/zkhavoc/sim/internal/znode"
 )
 
-// watchKinds is a set of kinds of watch.
-type watchKinds uint8
+// watchKind says whether a watch is on a node's data or on its children.
+type watchKind uint8
 
 const (
-	dataWatch watchKinds = 1 << iota
+	dataWatch watchKind = iota
 	childWatch
-	persistentWatch
-	recursiveWatch
-
-	standing = persistentWatch | recursiveWatch
 )
 
+type watchMode uint8
+
+const (
+	unwatched watchMode = iota
+	once
+	persistent
+	recursive
+)
+
+// watcher is a connection's watches on one path. As in ZooKeeper 3.8 it has one
+// mode for each kind, so that a later watch replaces a standing one.
 type watcher struct {
 	client *client
-	kinds  watchKinds
+	modes  [2]watchMode
 }
 
 // watches holds a server's watches. They belong to connections, and end with them.
@@ -41,21 +48,28 @@ func (w *watches) find(path string, c *client) *watcher {
 	return nil
 }
 
-func (w *watches) add(path string, c *client, kind watchKinds) {
-	w.recursive = w.recursive || kind == recursiveWatch
+func (w *watches) add(path string, c *client, kind watchKind, mode watchMode) {
+	w.recursive = w.recursive || mode == recursive
 	if x := w.find(path, c); x != nil {
-		x.kinds |= kind
+		x.modes[kind] = mode
 		return
 	}
 	if w.byPath == nil {
 		w.byPath = map[string][]watcher{}
 	}
-	w.byPath[path] = append(w.byPath[path], watcher{c, kind})
+	x := watcher{client: c}
+	x.modes[kind] = mode
+	w.byPath[path] = append(w.byPath[path], x)
+}
+
+func (w *watches) addStanding(path string, c *client, mode watchMode) {
+	w.add(path, c, dataWatch, mode)
+	w.add(path, c, childWatch, mode)
 }
 
 // prune drops the watchers of a path that have no watch left.
 func (w *watches) prune(path string, list []watcher) {
-	if list = slices.DeleteFunc(list, func(x watcher) bool { return x.kinds == 0 || x.client.closed }); len(list) == 0 {
+	if list = slices.DeleteFunc(list, func(x watcher) bool { return x.modes == [2]watchMode{} || x.client.closed }); len(list) == 0 {
 		delete(w.byPath, path)
 	} else {
 		w.byPath[path] = list
@@ -75,32 +89,37 @@ func (w *watches) trigger(c *znode.Change) {
 	if len(w.byPath) == 0 || c.Event <= 0 {
 		return
 	}
-	kinds := dataWatch | standing
-	if c.Event == wire.NodeDeleted {
-		kinds |= childWatch
-	}
-	w.collect(c.Path, kinds)
-	for path := c.Path; w.recursive && path != "/"; {
-		path, _ = znode.Split(path)
-		w.collect(path, recursiveWatch)
+	for _, kind := range [...]watchKind{dataWatch, childWatch} {
+		if kind == dataWatch || c.Event == wire.NodeDeleted {
+			w.collect(c.Path, kind, once, recursive)
+			for path := c.Path; w.recursive && path != "/"; {
+				path, _ = znode.Split(path)
+				w.collect(path, kind, recursive, recursive)
+			}
+		}
 	}
 	w.tell(c.Event, c.Path)
 	if c.Event != wire.NodeDataChanged {
 		parent, _ := znode.Split(c.Path)
-		w.collect(parent, childWatch|persistentWatch)
+		w.collect(parent, childWatch, once, persistent)
 		w.tell(wire.NodeChildrenChanged, parent)
 	}
 }
 
-// collect notes who has such a watch on the path, and uses up those that fire once.
-func (w *watches) collect(path string, kinds watchKinds) {
+// collect notes who has a watch on the path with a mode from least to most, and
+// uses up those that fire once.
+func (w *watches) collect(path string, kind watchKind, least, most watchMode) {
 	list, earlier := w.byPath[path], w.told
 	for i := range list {
-		if x := &list[i]; x.kinds&kinds != 0 {
-			x.kinds &^= kinds &^ standing
-			if !slices.Contains(earlier, x.client) {
-				w.told = append(w.told, x.client)
-			}
+		mode := &list[i].modes[kind]
+		if *mode < least || *mode > most {
+			continue
+		}
+		if *mode == once {
+			*mode = unwatched
+		}
+		if !slices.Contains(earlier, list[i].client) {
+			w.told = append(w.told, list[i].client)
 		}
 	}
 	if len(list) > 0 {
@@ -122,67 +141,68 @@ func (c *client) notify(event wire.EventType, path string) {
 // restoreWatches sets a reconnected client's watches again, or fires those whose
 // node shows a change. A node that came and went meanwhile shows none.
 func (c *client) restoreWatches(old *wire.Watches) {
-	s := c.server
-	restore := func(paths []string, kind watchKinds, missed func(*znode.Node) wire.EventType) {
-		// go-zookeeper lists them in map order.
+	w, tree := &c.server.watches, c.server.tree
+	// go-zookeeper lists them in map order.
+	for _, paths := range [...][]string{old.Data, old.Exist, old.Child} {
 		slices.Sort(paths)
-		for _, path := range paths {
-			n, _ := s.tree.Get(path)
-			if event := missed(n); event != 0 {
-				c.notify(event, path)
-			} else {
-				s.watches.add(path, c, kind)
-			}
+	}
+	for _, path := range old.Data {
+		if n, _ := tree.Get(path); n == nil {
+			c.notify(wire.NodeDeleted, path)
+		} else if n.Mzxid > old.Since {
+			c.notify(wire.NodeDataChanged, path)
+		} else {
+			w.add(path, c, dataWatch, once)
 		}
 	}
-	changed := func(event wire.EventType, zxid func(*znode.Node) int64) func(*znode.Node) wire.EventType {
-		return func(n *znode.Node) wire.EventType {
-			switch {
-			case n == nil:
-				return wire.NodeDeleted
-			case zxid(n) > old.Since:
-				return event
-			default:
-				return 0
-			}
+	for _, path := range old.Exist {
+		if n, _ := tree.Get(path); n != nil {
+			c.notify(wire.NodeCreated, path)
+		} else {
+			w.add(path, c, dataWatch, once)
 		}
 	}
-	nothing := func(*znode.Node) wire.EventType { return 0 }
-	restore(old.Data, dataWatch, changed(wire.NodeDataChanged, func(n *znode.Node) int64 { return n.Mzxid }))
-	restore(old.Exist, dataWatch, func(n *znode.Node) wire.EventType {
-		if n != nil {
-			return wire.NodeCreated
+	for _, path := range old.Child {
+		if n, _ := tree.Get(path); n == nil {
+			c.notify(wire.NodeDeleted, path)
+		} else if n.Pzxid > old.Since {
+			c.notify(wire.NodeChildrenChanged, path)
+		} else {
+			w.add(path, c, childWatch, once)
 		}
-		return 0
-	})
-	restore(old.Child, childWatch, changed(wire.NodeChildrenChanged, func(n *znode.Node) int64 { return n.Pzxid }))
-	restore(old.Persistent, persistentWatch, nothing)
-	restore(old.Recursive, recursiveWatch, nothing)
+	}
+	for _, path := range old.Persistent {
+		w.addStanding(path, c, persistent)
+	}
+	for _, path := range old.Recursive {
+		w.addStanding(path, c, recursive)
+	}
 }
 
-func (c *client) addStandingWatch(path string, mode int32) wire.Code {
-	kinds := [...]watchKinds{persistentWatch, recursiveWatch}
-	if mode < 0 || int(mode) >= len(kinds) {
+// addWatch sets a persistent watch for mode 0, and a recursive one for 1.
+func (c *client) addWatch(path string, mode int32) wire.Code {
+	if mode != 0 && mode != 1 {
 		return wire.BadArguments
 	}
-	c.server.watches.add(path, c, kinds[mode])
+	c.server.watches.addStanding(path, c, persistent+watchMode(mode))
 	return wire.OK
 }
 
 // findWatches looks for the client's watches of a type, and removes them if asked.
 func (c *client) findWatches(path string, watcherType int32, remove bool) wire.Code {
-	kinds := [...]watchKinds{1: childWatch, 2: dataWatch, 3: childWatch | dataWatch | standing}
-	if watcherType < 1 || int(watcherType) >= len(kinds) {
+	types := [...][]watchKind{1: {childWatch}, 2: {dataWatch}, 3: {childWatch, dataWatch}}
+	if watcherType < 1 || int(watcherType) >= len(types) {
 		return wire.BadArguments
 	}
-	w := &c.server.watches
+	w, code := &c.server.watches, wire.NoWatcher
 	x := w.find(path, c)
-	if x == nil || x.kinds&kinds[watcherType] == 0 {
-		return wire.NoWatcher
+	for _, kind := range types[watcherType] {
+		if x != nil && x.modes[kind] != unwatched {
+			if code = wire.OK; remove {
+				x.modes[kind] = unwatched
+			}
+		}
 	}
-	if remove {
-		x.kinds &^= kinds[watcherType]
-		w.prune(path, w.byPath[path])
-	}
-	return wire.OK
+	w.prune(path, w.byPath[path])
+	return code
 }
