@@ -135,8 +135,9 @@ func (d *documents) rewrite(r *httputil.ProxyRequest) {
 		r.Out.URL.RawPath = "/" + d.prefix + strings.TrimPrefix(r.In.URL.EscapedPath(), "/")
 	}
 	r.SetURL(d.target)
-	if password, ok := d.target.User.Password(); ok {
-		r.Out.SetBasicAuth(d.target.User.Username(), password)
+	if user := d.target.User; user != nil {
+		password, _ := user.Password()
+		r.Out.SetBasicAuth(user.Username(), password)
 	}
 }
 

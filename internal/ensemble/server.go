@@ -24,6 +24,9 @@ func settings() []string {
 		"dataDir=./data",
 		"clientPortAddress=127.0.0.1",
 		"maxClientCnxns=0",
+		// The proxy dials one connection at a time, and a frozen server accepts none.
+		"clientPortListenBacklog=4096",
+		"extendedTypesEnabled=true",
 		"maxSessionTimeout=86400000",
 		"admin.enableServer=false",
 		"4lw.commands.whitelist=*",

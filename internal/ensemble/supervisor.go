@@ -18,6 +18,8 @@ var supervisorScript string
 const (
 	// eventMark starts what the script has to say, as opposed to the server.
 	eventMark = "#zkhavoc# "
+	// killedStatus is how a shell reports a death by SIGKILL.
+	killedStatus = "137"
 	// tailLines is how much of a log goes into an error.
 	tailLines = 8
 	// orderTimeout bounds an order, which takes milliseconds on a healthy machine.
@@ -94,7 +96,7 @@ func (s *supervisor) dispatch(lines *bufio.Reader) error {
 		case !marked:
 		case kind == "failed":
 			return fmt.Errorf("%w%s", &SetupError{s.name, detail}, s.lastWords())
-		case kind == "exited" && !s.killing.Swap(false):
+		case kind == "exited" && (!s.killing.Swap(false) || detail != killedStatus):
 			return fmt.Errorf("%s exited with status %s, though no fault asked for it%s", s.name, detail, s.lastWords())
 		default:
 			select {

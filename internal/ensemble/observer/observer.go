@@ -36,6 +36,11 @@ type Observer struct {
 	report func(cluster.Fact)
 	// last is the zxid up to which all has been reported, and epoch that of the last Elected.
 	last, epoch int64
+	// leader is the server that is being followed.
+	leader struct {
+		server int
+		epoch  int64
+	}
 }
 
 // New returns an Observer that reports what is committed after the given zxid.
@@ -51,17 +56,15 @@ func (o *Observer) Follow(conn net.Conn, server int) error {
 	if err != nil {
 		return err
 	}
-	backlog, err := o.catchUp(s, epoch)
+	o.leader.server, o.leader.epoch = server, epoch
+	backlog, err := o.catchUp(s)
 	if err != nil {
 		return err
 	}
 	for _, txn := range backlog {
-		if Epoch(txn.zxid) == epoch {
-			o.elect(epoch, server)
-		}
 		o.apply(txn)
 	}
-	o.elect(epoch, server)
+	o.enter(epoch)
 	for {
 		p, err := s.receive()
 		if err != nil {
@@ -102,7 +105,7 @@ func (o *Observer) introduce(s stream) (int64, error) {
 
 // catchUp returns the transactions that we lack. A new leader's history counts
 // as committed only once a quorum has accepted it, which upToDate confirms.
-func (o *Observer) catchUp(s stream, epoch int64) ([]packet, error) {
+func (o *Observer) catchUp(s stream) ([]packet, error) {
 	var backlog []packet
 	proposed := map[int64]packet{}
 	kept := o.last
@@ -116,7 +119,7 @@ func (o *Observer) catchUp(s stream, epoch int64) ([]packet, error) {
 			return nil, o.skipTo(p.zxid)
 		case trunc:
 			// Within an epoch, a leader has merely not yet applied all that it told us.
-			if epoch != o.epoch {
+			if o.leader.epoch != o.epoch {
 				kept = p.zxid
 			}
 		case proposal:
@@ -147,24 +150,32 @@ func (o *Observer) skipTo(zxid int64) error {
 		return ErrIdleLeader
 	}
 	if zxid > o.last {
+		o.enter(Epoch(zxid))
 		o.report(cluster.Fact{Kind: cluster.Missed, Zxid: zxid})
 		o.last = zxid
 	}
 	return errors.New("the leader offered only a snapshot")
 }
 
-func (o *Observer) elect(epoch int64, server int) {
-	if epoch > o.epoch {
-		o.epoch = epoch
-		o.report(cluster.Fact{Kind: cluster.Elected, Zxid: epoch << 32, Server: server})
+// enter reports the election of an epoch, if it is new. The server is left out
+// for a leader that came and went before we found it.
+func (o *Observer) enter(epoch int64) {
+	if epoch <= o.epoch {
+		return
 	}
+	o.epoch = epoch
+	election := cluster.Fact{Kind: cluster.Elected, Zxid: epoch << 32}
+	if epoch == o.leader.epoch {
+		election.Server = o.leader.server
+	}
+	o.report(election)
 }
 
 func (o *Observer) apply(txn packet) {
 	if txn.zxid <= o.last {
 		return
 	}
-	o.elect(Epoch(txn.zxid), 0) // A leader that came and went before we found it.
+	o.enter(Epoch(txn.zxid))
 	// Refused writes take a zxid too, so an epoch's zxids have no gaps.
 	inSequence := txn.zxid == o.last+1 || counter(txn.zxid) == 1
 	o.last = txn.zxid
