@@ -17,10 +17,19 @@ type Recorder struct {
 	ended, closed bool
 }
 
-// NewRecorder starts the run's clock. Events also go to out, if it is not nil:
-// one by one if eager, so that a killed run loses nothing, or else in batches.
+// NewRecorder returns a Recorder whose clock stands at 0. Events also go to out,
+// if it is not nil: one by one if eager, so that a killed run loses nothing, or
+// else in batches.
 func NewRecorder(header *Header, out *Writer, eager bool) *Recorder {
-	return &Recorder{start: time.Now(), history: History{Header: header, Events: make([]Event, 0, 1<<13)}, out: out, eager: eager}
+	return &Recorder{history: History{Header: header, Events: make([]Event, 0, 1<<13)}, out: out, eager: eager}
+}
+
+// Start starts the run's clock. Call it where the run's time passes, which may
+// be virtual, and before Now.
+func (r *Recorder) Start() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.start = time.Now()
 }
 
 // Now returns the time since the run began.
@@ -34,7 +43,9 @@ func (r *Recorder) Add(e Event) {
 		return
 	}
 	r.ended = r.ended || e.Is(Harness, FactEnd)
-	e.Time = r.Now()
+	if !r.start.IsZero() {
+		e.Time = r.Now()
+	}
 	if !e.Process.IsClient() {
 		e.Type = Info
 	}

@@ -12,7 +12,9 @@ type Catalog []*Workload
 
 // Builtin returns the workloads of the recipes that ship with zkhavoc.
 func Builtin() Catalog {
-	return Catalog{}
+	return Catalog{
+		fastLock(), stableLock(), fencedLock(), reentrantLock(),
+	}
 }
 
 // Find returns the workload of the named recipe, in any letter case.

@@ -94,7 +94,9 @@ func (p *Process) Between(lo, hi time.Duration) time.Duration {
 
 // Sleep waits for d, and for the end of any pause. It reports whether the
 // instance is still running.
-func (p *Process) Sleep(d time.Duration) bool {
+func (p *Process) Sleep(d time.Duration) bool { return p.sleep(d, nil) }
+
+func (p *Process) sleep(d time.Duration, early <-chan struct{}) bool {
 	if p.timer == nil {
 		p.timer = time.NewTimer(d)
 	} else {
@@ -102,6 +104,7 @@ func (p *Process) Sleep(d time.Duration) bool {
 	}
 	select {
 	case <-p.timer.C:
+	case <-early:
 	case <-p.client.ctx.Done():
 	}
 	p.client.link.Step()
@@ -109,25 +112,27 @@ func (p *Process) Sleep(d time.Duration) bool {
 }
 
 // Work spends d on guarded work, which is the moment at which faults aimed at a
-// holder strike. A fault may stretch the work until it ends, or until lost does.
+// holder strike. A fault may stretch the work; the end of lost cuts it short.
 // Work reports whether the instance is still running.
 func (p *Process) Work(lost context.Context, d time.Duration) bool {
 	c := p.client
 	c.stage.reach(c, cluster.Moment{Ops: cluster.Holding, After: true})
-	if !p.Sleep(d) {
+	if !p.sleep(d, lost.Done()) {
 		return false
 	}
 	c.mu.Lock()
 	busy := c.busy
 	c.mu.Unlock()
-	if busy == nil {
+	if busy != nil {
+		select {
+		case <-busy:
+		case <-lost.Done():
+		case <-c.ctx.Done():
+		}
+	} else if lost.Err() == nil {
 		return true
 	}
-	select {
-	case <-busy:
-	case <-lost.Done():
-	case <-c.ctx.Done():
-	}
+	// Whoever woke this goroutine is still at work at this instant.
 	return p.Sleep(p.Between(time.Microsecond, time.Millisecond))
 }
 

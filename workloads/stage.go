@@ -41,6 +41,7 @@ type Stage struct {
 	recorder *history.Recorder
 	watcher  *Watcher
 	director Director
+	registry serviceRegistry
 
 	// ctx ends the clients. linkCtx outlasts it, so that they can close their sessions.
 	ctx, linkCtx context.Context
@@ -70,6 +71,7 @@ var errOver = errors.New("the run is over")
 // Play runs the workload under the director's faults and through the healed
 // phase, and returns the number of requests that the clients made.
 func (s *Stage) Play(ctx context.Context, director Director) (requests int, err error) {
+	s.recorder.Start()
 	s.director, s.linkCtx = director, ctx
 	s.ctx, s.abort = context.WithCancelCause(ctx)
 	s.script = s.workload.Script(s)

@@ -3,6 +3,7 @@ package workloads
 import (
 	"sync"
 
+	"github.com/zkhavoc/zkhavoc/checker/lock"
 	"github.com/zkhavoc/zkhavoc/cluster"
 	"github.com/zkhavoc/zkhavoc/history"
 )
@@ -76,18 +77,13 @@ func (w *Watcher) sessionEnd(session int64) <-chan struct{} {
 	return w.ends[session]
 }
 
-// Drained reports whether no queue node is left, and no ephemeral node of a
-// session that its client has given up.
-func (s *Stage) Drained() bool {
-	current := map[int64]bool{}
-	for id := range s.clients {
-		session, _ := s.client(id).link.Session()
-		current[session.ID] = true
-	}
+// Drained reports whether no ephemeral or sequential node is left at or below
+// a path.
+func (s *Stage) Drained(within string) bool {
 	s.watcher.mu.Lock()
 	defer s.watcher.mu.Unlock()
-	for path, node := range s.watcher.passing {
-		if history.Sequential(path) || !current[node.Session] {
+	for path := range s.watcher.passing {
+		if lock.Inside(path, within) {
 			return false
 		}
 	}

@@ -9,11 +9,15 @@ package workloads
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/zkhavoc/zkhavoc/checker"
 	"github.com/zkhavoc/zkhavoc/history"
+	"github.com/zkhavoc/zkhavoc/internal/suggest"
 )
 
 // Workload exercises one recipe.
@@ -54,6 +58,27 @@ type Script struct {
 	// with the clients still connected. It records the final state, and may
 	// wait for it to settle: see Stage.Await.
 	Finish func(ctx context.Context, admin *Client) error
+}
+
+// Accepts reports what keeps the workload from running with these options.
+func (w *Workload) Accepts(o history.Options) error {
+	_, err := w.Required(o.Require)
+	return err
+}
+
+// Required returns the promises of a run that also requires some properties.
+// Only those that the workload measures can be required.
+func (w *Workload) Required(require []history.Property) ([]history.Property, error) {
+	promises, known := slices.Clone(w.Promises), slices.Concat(w.Promises, w.Measured, []history.Property{history.Progress})
+	for _, p := range require {
+		if p = history.Property(strings.ToLower(strings.TrimSpace(string(p)))); !slices.Contains(known, p) {
+			return nil, fmt.Errorf("%s does not measure that: %w", w.Name, suggest.Unknown("property", p, known))
+		}
+		if !slices.Contains(promises, p) {
+			promises = append(promises, p)
+		}
+	}
+	return promises, nil
 }
 
 // Bound is how long the healed phase may last before progress is broken. It

@@ -140,25 +140,20 @@ func (l *ledger) endAfter(path string, zxid int64) int64 {
 // lockNodes works out which creations are the lock's own, as Checker.Within
 // says. A lock with neither sort of node is taken to be those that get deleted.
 func lockNodes(h *history.History, within string) func(*history.Event) bool {
-	inside := func(e *history.Event) bool { return Inside(e.Path, within) }
-	anywhere := func(*history.Event) bool { return true }
-	for _, place := range []func(*history.Event) bool{inside, anywhere} {
-		for _, sort := range []func(*history.Event) bool{
-			func(e *history.Event) bool { return history.Sequential(e.Path) },
-			func(e *history.Event) bool { return e.Value == history.Ephemeral },
-		} {
-			is := func(e *history.Event) bool { return place(e) && sort(e) }
-			for i := range h.Events {
-				if e := &h.Events[i]; e.Is(history.Observer, history.FactCreate) && is(e) {
-					return is
-				}
+	for _, is := range []func(*history.Event) bool{
+		func(e *history.Event) bool { return history.Sequential(e.Path) && Inside(e.Path, within) },
+		func(e *history.Event) bool { return e.Value == history.Ephemeral && Inside(e.Path, within) },
+	} {
+		for i := range h.Events {
+			if e := &h.Events[i]; e.Is(history.Observer, history.FactCreate) && is(e) {
+				return is
 			}
 		}
 	}
 	deleted := map[string]bool{}
 	for i := range h.Events {
 		if e := &h.Events[i]; e.Is(history.Observer, history.FactDelete) {
-			deleted[e.Path] = true
+			deleted[e.Path] = Inside(e.Path, within)
 		}
 	}
 	return func(e *history.Event) bool { return deleted[e.Path] }

@@ -14,9 +14,9 @@ import (
 
 // Checker decides every property of a lock but progress.
 type Checker struct {
-	// Within, if the run created nodes there, is the path at or below which the
-	// lock's nodes lie. Of those, the sequential ones are taken for a queue; if
-	// there are none, the ephemeral ones for the lock itself.
+	// Within is the path at or below which the lock's nodes lie; "" for anywhere.
+	// Of those, the sequential ones are taken for a queue; if there are none,
+	// the ephemeral ones for the lock itself.
 	Within string
 	// Leaseless says that the lock is not kept in ZooKeeper. Only mutual
 	// exclusion, token order and lost updates are then decided.
