@@ -28,6 +28,11 @@ type Violation struct {
 	To   time.Duration `json:"to_ns,omitempty"`
 }
 
+// SameKind reports whether other breaks the same property in the same way.
+func (v Violation) SameKind(other Violation) bool {
+	return v.Property == other.Property && v.Kind == other.Kind
+}
+
 // Counts are the operations of a history by outcome. One that never completed
 // counts as Info.
 type Counts struct {
@@ -74,6 +79,8 @@ type Result struct {
 	// Sales is set for recipes that guard the ticket seller.
 	Sales  *Sales `json:"sales,omitempty"`
 	Digest string `json:"digest"`
+	// PlanDigest tells whether a saved plan has been edited since.
+	PlanDigest string `json:"plan_digest,omitempty"`
 	// LatencyS is the median time of the operations that succeeded.
 	LatencyS float64 `json:"latency_s"`
 	// DurationS is the run's length on its own clock.

@@ -74,9 +74,7 @@ func (s *Summary) Add(r *Result) {
 }
 
 func (s *Summary) addFailure(r *Result, v Violation) {
-	i := slices.IndexFunc(s.Failures, func(f Failure) bool {
-		return f.Violation.Property == v.Property && f.Violation.Kind == v.Kind
-	})
+	i := slices.IndexFunc(s.Failures, func(f Failure) bool { return v.SameKind(f.Violation) })
 	if i < 0 {
 		i, s.Failures = len(s.Failures), append(s.Failures, Failure{})
 	}

@@ -6,6 +6,8 @@ package nemesis
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -67,6 +69,12 @@ func (p Plan) Text() []byte {
 	}
 	b.WriteString("\n  ]\n}\n")
 	return b.Bytes()
+}
+
+// Digest is a hash of what the plan says, however its file was laid out.
+func (p Plan) Digest() string {
+	sum := sha256.Sum256(p.Text())
+	return hex.EncodeToString(sum[:8])
 }
 
 // FieldError says which field of a plan, or which flag, is wrong.

@@ -1,0 +1,71 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"testing"
+
+	"github.com/zkhavoc/zkhavoc/harness"
+	"github.com/zkhavoc/zkhavoc/history"
+	"github.com/zkhavoc/zkhavoc/sim"
+	"github.com/zkhavoc/zkhavoc/workloads"
+)
+
+// Main is Serve for a program that is no test. Virtual time needs a *testing.T,
+// and the one way to get it takes over the process.
+func Main(catalog workloads.Catalog) {
+	os.Args = os.Args[:1]
+	testing.Main(func(string, string) (bool, error) { return true, nil },
+		[]testing.InternalTest{{Name: "worker", F: func(t *testing.T) { Serve(t, catalog) }}}, nil, nil)
+}
+
+// gcPercent trades a few dozen megabytes for most of the collector's time.
+const gcPercent = 400
+
+// Serve runs the jobs that come on standard input, until it closes. It is the
+// whole life of a child: if a run stops the clock, it ends the process.
+func Serve(t *testing.T, catalog workloads.Catalog) {
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(gcPercent)
+	// Ctrl-C is the parent's to hear; it closes the input, as its death would.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM)
+	ctx, dismissed := context.WithCancel(context.Background())
+	defer dismissed()
+	jobs := make(chan harness.Job)
+	go func() {
+		defer close(jobs)
+		defer dismissed()
+		for input := json.NewDecoder(os.Stdin); ; {
+			var job harness.Job
+			if input.Decode(&job) != nil {
+				return
+			}
+			jobs <- job
+		}
+	}()
+	clock := &watched{Backend: sim.Virtual(t)}
+	runner := harness.InProcess{Backend: clock, Catalog: catalog, Repeatable: true}
+	for job := range jobs {
+		stop := clock.watch(func(err error) {
+			reply(job.Failed(backend, fmt.Errorf("seed %d: %w", job.Plan.Seed, err)), true)
+			os.Exit(1)
+		})
+		result := runner.Run(ctx, job)
+		stop()
+		// A run that went wrong may have left goroutines behind.
+		if reply(result, result.Error != ""); result.Error != "" {
+			return
+		}
+	}
+}
+
+func reply(result history.Result, last bool) {
+	text, _ := json.Marshal(answer{result, last}) // Every field encodes.
+	fmt.Printf("\n%s%s\n", mark, text)
+}
