@@ -13,7 +13,8 @@ type Catalog []*Workload
 // Builtin returns the workloads of the recipes that ship with zkhavoc.
 func Builtin() Catalog {
 	return Catalog{
-		fastLock(), stableLock(), fencedLock(), reentrantLock(),
+		fastLock(), stableLock(), fencedLock(), exclusiveLock(), readWriteLock(), reentrantLock(), documentLock(), leaderElection(),
+		retryCreateLock(), lostWakeupLock(), noRecheckLock(), blindUnlockLock(), documentCounterLock(), goZooKeeperLock(),
 	}
 }
 

@@ -87,9 +87,7 @@ func (o lockOwner) acquire(ctx context.Context, _ bool) (Grant, error) {
 	if err != nil {
 		return Grant{}, err
 	}
-	grant := Grant{Token: g.Token(), Path: g.Path(), Lost: g.Context(), Release: func(ctx context.Context) error {
-		return o.handle.Unlock(lock.WithOwner(ctx, o.name))
-	}}
+	grant := grantOf(g, func(ctx context.Context) error { return o.handle.Unlock(lock.WithOwner(ctx, o.name)) })
 	if o.reentrant {
 		grant.Nest = func(ctx context.Context) (Grant, error) { return o.acquire(ctx, false) }
 	}
