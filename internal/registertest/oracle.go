@@ -1,7 +1,9 @@
 package registertest
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -9,8 +11,7 @@ import (
 	"github.com/zkhavoc/zkhavoc/history"
 )
 
-// operation is an event that completed one, or the invocation of one that may
-// not have happened.
+// operation is the last event of one.
 type operation struct {
 	history.Event
 	expected history.Value
@@ -91,17 +92,13 @@ func judge(ops []porcupine.Operation, timeout time.Duration, model porcupine.Mod
 	return history.Unknown
 }
 
-// operations expects every invocation to have a completion, as Generate's do.
 func operations(h *history.History) []porcupine.Operation {
 	var ops []porcupine.Operation
 	invoked, succeeded := map[history.Process]int{}, map[history.Process]int{}
-	for i, e := range h.Events {
-		if e.Type == history.Invoke {
-			invoked[e.Process] = i
-			continue
-		}
-		if e.Type == history.Fail || e.Type == history.Info && e.F == "read" {
-			continue
+	add := func(e history.Event, i int) {
+		defer delete(invoked, e.Process)
+		if e.Type == history.Fail || e.Type != history.OK && e.F == "read" {
+			return
 		}
 		op, end := &operation{Event: e, expected: e.Value, needs: succeeded[e.Process]}, int64(math.MaxInt64)
 		if pair, _ := e.Value.List(); e.F == "cas" {
@@ -112,6 +109,16 @@ func operations(h *history.History) []porcupine.Operation {
 			succeeded[e.Process]++
 		}
 		ops = append(ops, porcupine.Operation{Input: op, Call: int64(invoked[e.Process]), Return: end})
+	}
+	for i, e := range h.Events {
+		if e.Type == history.Invoke {
+			invoked[e.Process] = i
+		} else {
+			add(e, i)
+		}
+	}
+	for _, i := range slices.Sorted(maps.Values(invoked)) {
+		add(h.Events[i], i)
 	}
 	return ops
 }
