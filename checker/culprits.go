@@ -13,8 +13,9 @@ const (
 )
 
 // Culprits narrows a failed search down to the few calls that contradict each
-// other: whatever the outcomes of all other calls, no order explains these. It
-// returns their indexes, or the stuck call alone if it finds no short reason.
+// other: those that leave a short stretch impossible even if the outcomes of all
+// its other calls are taken as unknown. It returns their indexes, or the stuck
+// call alone if there is no such stretch.
 func Culprits[S, Op any](model Model[S, Op], calls []Call[Op], stuck int) []int {
 	model = model.complete()
 	for length := 1; length <= culpritCalls; length *= 2 {
@@ -25,13 +26,13 @@ func Culprits[S, Op any](model Model[S, Op], calls []Call[Op], stuck int) []int 
 			continue
 		}
 		m, part, members := stretch(start, calls, from, calls[stuck].Return)
-		if len(part) > 2*culpritCalls || Search(m, part, culpritBudget).Verdict != history.Failed {
+		if len(part) > 2*culpritCalls || guidedSearch(m, part, culpritBudget).Verdict != history.Failed {
 			continue
 		}
 		var culprits []int
 		for i := 1; i < len(part); i++ {
 			if returned := part[i].Return; returned != Never {
-				if part[i].Return = Never; Search(m, part, culpritBudget).Verdict != history.Failed {
+				if part[i].Return = Never; guidedSearch(m, part, culpritBudget).Verdict != history.Failed {
 					part[i].Return, culprits = returned, append(culprits, members[i])
 				}
 			}

@@ -21,6 +21,10 @@ type Model[S, Op any] struct {
 	// each sequence of operations that any state accepts. Decide can then refute
 	// a long history from a short stretch of it.
 	Unsure func() S
+	// ReadOnly, if set, tells the operations that can be taken out of any valid
+	// order, leaving it valid. Decide places those as soon as it can, which
+	// spares it most of the search when there are many clients.
+	ReadOnly func(op Op) bool
 	// Describe and DescribeState label the page that View writes.
 	Describe      func(op Op) string
 	DescribeState func(s S) string

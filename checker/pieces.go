@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	pieceCalls = 256
+	pieceCalls   = 256
+	carriedCalls = 256
 	// refill is the steps that Decide earns back for each call it gets past, so
 	// that a history is never undecided for its length alone.
 	refill = 1000
@@ -36,10 +37,12 @@ type pieces[S, Op any] struct {
 	model      Model[S, Op]
 	calls      []Call[Op]
 	left, used Budget
+	// overlap is how many calls of each order the next piece may arrange anew.
+	overlap int
 }
 
 func decide[S, Op any](model Model[S, Op], calls []Call[Op], budget Budget, size int) Outcome {
-	p := &pieces[S, Op]{model: model, calls: calls, left: budget}
+	p := &pieces[S, Op]{model: model, calls: calls, left: budget, overlap: size / 4}
 	cuts := []cut[S]{{state: model.Init()}}
 	for end := 0; end < len(calls); {
 		end = min(end+size, len(calls))
@@ -88,20 +91,47 @@ func (p *pieces[S, Op]) advance(from cut[S], end int) (cut[S], Outcome) {
 	}
 	model := p.model
 	model.Init = func() S { return from.state }
-	s := newSearch(model, piece, p.share(3))
+	s := newSearch(model, piece, p.share(3)).guided(func(i int) int { return p.calls[members[i]].Return })
 	out := s.run()
 	p.charge(out)
 	if out.Verdict != history.Passed {
 		out.Stuck = members[out.Stuck]
 		return cut[S]{}, out
 	}
-	next := cut[S]{state: s.furthest.state, next: end}
+	// The end of the order was chosen blind to what follows, so it is left open.
+	next, kept := cut[S]{state: from.state, next: end}, max(0, len(s.path)-p.overlap)
+	for _, i := range s.path[:kept] {
+		next.state, _ = model.Step(next.state, piece[i].Op)
+	}
+	for _, i := range s.path[kept:] {
+		s.placed[i] = false
+	}
 	for i, member := range members {
 		if !s.placed[i] {
 			next.open = append(next.open, member)
 		}
 	}
+	next.open = p.thin(next.open)
 	return next, out
+}
+
+// thin drops the oldest calls of unknown outcome, once there are too many to
+// carry from piece to piece. No order needs to have them, and no failure is
+// concluded from a cut.
+func (p *pieces[S, Op]) thin(open []int) []int {
+	excess := -carriedCalls
+	for _, i := range open {
+		if p.calls[i].Return == Never {
+			excess++
+		}
+	}
+	return slices.DeleteFunc(open, func(i int) bool {
+		if p.calls[i].Return != Never {
+			return false
+		}
+		excess--
+		return excess >= 0
+	})
 }
 
 // refute looks at ever longer stretches that end with the return of the stuck
@@ -109,7 +139,7 @@ func (p *pieces[S, Op]) advance(from cut[S], end int) (cut[S], Outcome) {
 func (p *pieces[S, Op]) refute(stuck, longest int) (int, bool) {
 	for length := 2; p.model.Unsure != nil && length <= 2*longest; length *= 4 {
 		model, calls, members := stretch(p.model, p.calls, p.calls[max(0, stuck-length)].Invoke, p.calls[stuck].Return)
-		out := Search(model, calls, p.share(2))
+		out := guidedSearch(model, calls, p.share(2))
 		p.charge(out)
 		if out.Verdict == history.Failed {
 			return members[out.Stuck], true

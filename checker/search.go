@@ -20,7 +20,7 @@ const DefaultBudget Budget = 20_000_000
 const (
 	bytesPerStep = 16
 	// cacheEntryBytes is what Porcupine keeps for a position, its bit set aside.
-	cacheEntryBytes = 160
+	cacheEntryBytes = 192
 )
 
 // positionCost is the charge for a position that Porcupine remembers.
@@ -57,6 +57,8 @@ type search[S, Op any] struct {
 	placed []bool
 	// furthest is the position that has explained the most returns.
 	furthest *position[S]
+	// guide is nil if Porcupine is to try every order.
+	guide *guide
 }
 
 // position is the state that Porcupine is given.
@@ -64,6 +66,13 @@ type position[S any] struct {
 	state S
 	// depth calls have been placed, among them the first explained of due.
 	depth, explained int
+
+	// The rest serves the guide. If the last call placed never returned, without
+	// is the state before it.
+	without *S
+	// reader is, once surveyed, a read-only call that can go next, or -1.
+	reader   int
+	surveyed bool
 }
 
 func newSearch[S, Op any](model Model[S, Op], calls []Call[Op], budget Budget) *search[S, Op] {
@@ -100,6 +109,9 @@ func (s *search[S, Op]) operations() []porcupine.Operation {
 	for i, c := range s.calls {
 		ops[i] = porcupine.Operation{Input: i, Call: int64(c.Invoke), Return: int64(c.Return)}
 	}
+	if s.guide != nil {
+		s.guide.prioritize(ops)
+	}
 	return ops
 }
 
@@ -114,7 +126,7 @@ func (s *search[S, Op]) porcupineModel() porcupine.Model {
 		Equal: func(a, b any) bool {
 			// Porcupine compares states only to look them up in its cache, and
 			// one that it finds there takes no more memory.
-			found := s.model.Equal(a.(*position[S]).state, b.(*position[S]).state)
+			found := s.same(a.(*position[S]), b.(*position[S]))
 			if found && s.used <= s.budget {
 				s.used -= s.positionCost
 			}
@@ -123,25 +135,38 @@ func (s *search[S, Op]) porcupineModel() porcupine.Model {
 	}
 }
 
+func (s *search[S, Op]) same(a, b *position[S]) bool {
+	if a.without == nil || b.without == nil {
+		return a.without == b.without && s.model.Equal(a.state, b.state)
+	}
+	return s.model.Equal(a.state, b.state) && s.model.Equal(*a.without, *b.without)
+}
+
 // step places a call after at, or returns nil if it cannot go there.
 func (s *search[S, Op]) step(at *position[S], call int) *position[S] {
 	if at.explained == len(s.due) {
 		return at // What is left never returned, and need not have happened.
 	}
-	// Refusing every step makes Porcupine unwind at once.
-	if s.used++; s.used > s.budget {
-		return nil
-	}
-	state, ok := s.model.Step(at.state, s.calls[call].Op)
-	if !ok || s.calls[call].Return == Never && s.model.Equal(state, at.state) {
-		return nil
-	}
-	s.used += s.positionCost
 	for _, undone := range s.path[at.depth:] {
 		s.placed[undone] = false
 	}
-	s.path, s.placed[call] = append(s.path[:at.depth], call), true
-	next := &position[S]{state, at.depth + 1, at.explained}
+	if s.path = s.path[:at.depth]; !s.open(at, call) {
+		return nil
+	}
+	// Refusing every step makes Porcupine unwind at once.
+	if s.used++; s.used > s.budget || s.guide != nil && !s.allows(at, call) {
+		return nil
+	}
+	state, ok := s.model.Step(at.state, s.calls[call].Op)
+	if !ok || s.calls[call].Return == Never && s.model.Equal(state, at.state) || s.needless(at, call, state) {
+		return nil
+	}
+	s.used += s.positionCost
+	s.path, s.placed[call] = append(s.path, call), true
+	next := &position[S]{state: state, depth: at.depth + 1, explained: at.explained}
+	if s.guide != nil && s.calls[call].Return == Never {
+		next.without = &at.state
+	}
 	for next.explained < len(s.due) && s.placed[s.due[next.explained]] {
 		next.explained++
 	}

@@ -29,7 +29,8 @@ func stretch[S, Op any](m Model[S, Op], calls []Call[Op], from, to int) (model M
 			next, ok := m.Step(s.state, op.op)
 			return stretchState[S]{next, true}, ok
 		},
-		Equal: func(a, b stretchState[S]) bool { return a.begun == b.begun && m.Equal(a.state, b.state) },
+		Equal:    func(a, b stretchState[S]) bool { return a.begun == b.begun && m.Equal(a.state, b.state) },
+		ReadOnly: func(op stretchOp[Op]) bool { return !op.mark && m.ReadOnly != nil && m.ReadOnly(op.op) },
 		Describe: func(op stretchOp[Op]) string {
 			if op.mark {
 				return "earlier history left out"

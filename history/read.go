@@ -167,13 +167,16 @@ func (r *reader) add() error {
 
 // grow appends a blank event. Events are most of what checking keeps in memory,
 // so rather than copy them again and again it makes room for the whole file, at
-// the rate of bytes to events seen so far.
+// the rate of bytes to events seen so far. Room that stays unused costs nothing.
 func (r *reader) grow() *Event {
 	const sample, mostAhead = 512, 1 << 23
 	events := r.history.Events
-	if n := len(events); n == cap(events) && n >= sample && r.size > r.offset() {
-		ahead := float64(r.size-r.offset()) / float64(r.offset()) * float64(n)
-		events = append(make([]Event, 0, n+int(min(1.1*ahead, mostAhead))+sample), events...)
+	if n := len(events); n == cap(events) {
+		ahead := 3 * float64(n)
+		if n >= sample && r.size > r.offset() {
+			ahead = 1.1 * float64(n) * float64(r.size-r.offset()) / float64(r.offset())
+		}
+		events = append(make([]Event, 0, n+int(min(ahead, mostAhead))+sample), events...)
 	}
 	r.history.Events = append(events, Event{})
 	return &r.history.Events[len(events)]

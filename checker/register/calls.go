@@ -5,15 +5,8 @@ import (
 	"github.com/zkhavoc/zkhavoc/history"
 )
 
-// value stands for a history.Value of one register.
-type value int32
-
-const (
-	initial  value = 0
-	anything value = -1
-	// none is the index of no call, and the number of no session.
-	none int32 = -1
-)
+// none is the index of no call, and the number of no session.
+const none int32 = -1
 
 // op finds the register holding from, and leaves it holding to. For a read the
 // two are the same, and for a write from is anything.
@@ -45,16 +38,8 @@ type register struct {
 }
 
 func newRegister(h *history.History, ops []checker.Operation, o Options, stale bool) (*register, error) {
-	r := &register{history: h, options: o, stale: stale, calls: make([]call, 0, len(ops)), values: []history.Value{o.Initial}}
-	numbers := map[history.Value]value{o.Initial: initial}
-	number := func(v history.Value) value {
-		n, ok := numbers[v]
-		if !ok {
-			n = value(len(r.values))
-			numbers[v], r.values = n, append(r.values, v)
-		}
-		return n
-	}
+	r := &register{history: h, options: o, stale: stale, calls: make([]call, 0, len(ops))}
+	numbers := newNumbering(o.Initial, len(ops))
 	for _, operation := range ops {
 		began := &h.Events[operation.Invoke]
 		o := op{from: anything, session: none, writes: began.F == Write || began.F == CAS}
@@ -65,9 +50,9 @@ func newRegister(h *history.History, ops []checker.Operation, o Options, stale b
 		if err != nil {
 			return nil, err
 		}
-		switch o.to = number(to); {
+		switch o.to = numbers.of(to); {
 		case began.F == CAS:
-			o.from = number(from)
+			o.from = numbers.of(from)
 		case !o.writes:
 			o.from = o.to
 		}
@@ -76,6 +61,7 @@ func newRegister(h *history.History, ops []checker.Operation, o Options, stale b
 		}
 		r.calls = append(r.calls, call{Op: o, Process: began.Process, Invoke: operation.Invoke, Return: operation.Return})
 	}
+	r.values = numbers.values
 	if stale {
 		r.assignSessions()
 	}
@@ -128,8 +114,11 @@ func (r *register) begins(i int32) int {
 	return r.calls[i].Invoke
 }
 
-// positions returns each call's place in order, or none.
+// positions returns each call's place in order, or none. Only sessions need them.
 func (r *register) positions(order []int32) []int32 {
+	if r.sessions == 0 {
+		return nil
+	}
 	positions := filled(len(r.calls))
 	for at, i := range order {
 		positions[i] = int32(at)

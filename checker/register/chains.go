@@ -65,13 +65,16 @@ func (cs *chains) build(sources []int32) *conflict {
 	// These are indexed by call, and the initial state follows the last call.
 	origin := int32(len(cs.calls))
 	replacedBy, nextRead := filled(len(cs.calls)+1), filled(len(cs.calls)+1)
+	heads := 0
 	for i := origin - 1; i >= 0; i-- {
 		source := sources[i]
 		if source == start {
 			source = origin
 		}
 		switch {
-		case source < 0:
+		case source == none:
+			heads++
+		case source == unused:
 		case !changes(&cs.calls[i].Op):
 			nextRead[i], nextRead[source] = nextRead[source], i
 		case replacedBy[source] != none:
@@ -81,6 +84,7 @@ func (cs *chains) build(sources []int32) *conflict {
 			replacedBy[source] = i
 		}
 	}
+	cs.list = make([]chain, 0, heads+1)
 	follow := func(head int32) *conflict {
 		from := len(cs.members)
 		for write := head; write != none; write = replacedBy[write] {

@@ -102,7 +102,7 @@ func (r *register) inexplicable(culprits []int) *conflict {
 	for i, culprit := range culprits {
 		refs[i] = ref(culprit)
 	}
-	return r.conflict("no-order", "Whatever the other operations did, no order explains %s together.", refs)
+	return r.conflict("no-order", "No order of the operations explains %s together.", refs)
 }
 
 // doubt says where the budget ran out, and what would help.

@@ -23,6 +23,7 @@ func (r *register) model() checker.Model[state, op] {
 		Init:     func() state { return first },
 		Unsure:   func() state { return state{value: anything} },
 		Step:     step,
+		ReadOnly: func(o op) bool { return !o.writes || o.from == o.to && !r.versioned },
 		Describe: r.describe,
 		DescribeState: func(s state) string {
 			if s.value == anything {

@@ -147,6 +147,6 @@ func (s *supply) unsupplied(i, latest, horizon int32, all []int32) *conflict {
 	case len(all) > 0:
 		return s.conflict("future-read", "The %s ended before the first write of that value began, the %s.", ref(i), ref(all[0]))
 	}
-	return s.conflict("unwritten-value", "The %s saw %s, but the register starts as %s, and no write that may have succeeded wrote that value.%s",
-		ref(i), v, initial, seen)
+	return s.conflict("unwritten-value", "The %s saw a value that nobody wrote: the register starts as %s, and no write of %s can have succeeded.%s",
+		ref(i), initial, v, seen)
 }

@@ -215,6 +215,11 @@ func (c *checkCommand) checkModel(h *history.History, result *checked) (err erro
 	}
 	findings := checker.Findings{Effort: c.effort}
 	c.model.check(h, &findings)
+	if len(findings.Doubts) > 0 && c.model.validate != nil {
+		if err := c.model.validate(h); err != nil {
+			return err
+		}
+	}
 	result.Verdict, result.Violations = findings.Verdict(), findings.Violations
 	if result.Verdict == history.Unknown {
 		result.Reason = findings.Doubts[0].Reason

@@ -18,7 +18,8 @@ type checkModel struct {
 	name       string
 	operations []string
 	check      checker.Func
-	// validate refuses values that make no sense to the model. It may be nil.
+	// validate finds the values that make no sense to the model, for which check
+	// raises a doubt. It may be nil.
 	validate func(*history.History) error
 	register bool
 }
@@ -71,14 +72,9 @@ func (m *checkModel) admit(h *history.History, independent bool) (ignored map[st
 			m.name, strings.Join(m.operations, ", "), tally(ignored))
 	}
 	if independent {
-		err = h.SplitTuples(m.operations)
-	} else {
-		err = m.refuseTuples(h)
+		return ignored, h.SplitTuples(m.operations)
 	}
-	if err == nil && m.validate != nil {
-		err = m.validate(h)
-	}
-	return ignored, err
+	return ignored, m.refuseTuples(h)
 }
 
 // refuseTuples recognizes Jepsen's independent keys by the [key null] with which
