@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/zkhavoc/zkhavoc/checker"
 	"github.com/zkhavoc/zkhavoc/checker/register"
+	"github.com/zkhavoc/zkhavoc/harness"
 	"github.com/zkhavoc/zkhavoc/history"
 )
 
@@ -83,18 +82,18 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		args = []string{standardInput}
 	}
-	code := exitOK
+	code, out := exitOK, newConsole(cmd, c.json)
 	for _, arg := range args {
 		files, err := historiesAt(arg)
 		if err != nil {
-			code = code.worst(c.print(cmd, checked{File: arg}, err))
+			code = code.worst(checked{File: arg}.show(out, err))
 		}
 		for _, file := range files {
 			result, err := interruptible(cmd, func() (checked, error) { return c.check(file, cmd.InOrStdin()) })
 			if cmd.Context().Err() != nil {
-				return errors.New("interrupted")
+				return harness.ErrInterrupted
 			}
-			code = code.worst(c.print(cmd, result, err))
+			code = code.worst(result.show(out, err))
 		}
 	}
 	return code
@@ -162,7 +161,7 @@ func historiesAt(arg string) ([]string, error) {
 		case err != nil || entry.IsDir() || extension != ".jsonl" && extension != ".edn":
 		case entry.Name() == "history"+extension:
 			named = append(named, filepath.Join(arg, path))
-		default:
+		case entry.Name() != harness.ResultsFile:
 			others = append(others, filepath.Join(arg, path))
 		}
 		return err
@@ -175,7 +174,7 @@ func historiesAt(arg string) ([]string, error) {
 	case len(others) > 0:
 		return others, nil
 	}
-	return nil, fmt.Errorf("%s holds no .jsonl or .edn file; a sweep keeps only its failures, unless it is run with --keep all", arg)
+	return nil, fmt.Errorf("%s holds no history (.jsonl or .edn); a sweep keeps only its failures, unless it is run with --keep all", arg)
 }
 
 func (c *checkCommand) check(file string, stdin io.Reader) (result checked, err error) {
@@ -228,51 +227,35 @@ func (c *checkCommand) checkModel(h *history.History, result *checked) (err erro
 }
 
 func (c *checkCommand) checkRecipe(h *history.History, result *checked) error {
-	return errors.New("say what to check with --model")
+	r, err := harness.Judge(h, c.effort)
+	result.Recipe, result.Verdict, result.Reason, result.Digest = r.Recipe, r.Verdict, r.Reason, r.Digest
+	result.Violations, result.Measured = r.Violations, r.Measured
+	return err
 }
 
-// print shows the result for one file, and returns the exit code that it calls for.
-func (c *checkCommand) print(cmd *cobra.Command, result checked, failure error) exitCode {
-	code := exitFor(result.Verdict)
-	if result.CutOff > 0 {
-		cmd.PrintErrf("zkhavoc: %s:%d: warning: the file is cut off here; the events before the cut are checked\n", result.File, result.CutOff)
+// show tells of one file, and returns the exit code that it calls for.
+func (r checked) show(out *console, failure error) exitCode {
+	code := exitFor(r.Verdict)
+	if r.CutOff > 0 {
+		_, _ = fmt.Fprintf(out.side, "zkhavoc: %s:%d: warning: the file is cut off here; the events before the cut are checked\n", r.File, r.CutOff)
 	}
 	if failure != nil {
-		cmd.PrintErrln("zkhavoc:", failure)
-		result.Verdict, result.Error, code = history.Unknown, failure.Error(), exitError
+		r.Verdict, r.Error, code = history.Unknown, failure.Error(), exitError
+	} else if out.records == nil {
+		r.tell(out)
 	}
-	var err error
-	if c.json {
-		result.Violations = append([]history.Violation{}, result.Violations...)
-		err = json.NewEncoder(cmd.OutOrStdout()).Encode(result)
-	} else if failure == nil {
-		_, err = io.WriteString(cmd.OutOrStdout(), result.text())
-	}
-	if err != nil {
-		cmd.PrintErrln("zkhavoc:", err)
+	r.Violations = append([]history.Violation{}, r.Violations...)
+	if err := errors.Join(failure, record(out, r)); err != nil {
+		_, _ = fmt.Fprintln(out.side, "zkhavoc:", err)
 		return exitError
 	}
 	return code
 }
 
-func (r *checked) text() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%-4s  %s  %s: %d ok, %d failed, %d of unknown outcome\n", r.Verdict, r.File, r.Model+r.Recipe, r.Ops.OK, r.Ops.Fail, r.Ops.Info)
-	for i, v := range slices.Concat(r.Violations, r.Measured) {
-		label := string(v.Property)
-		if i >= len(r.Violations) {
-			label += ", which the recipe does not promise"
-		}
-		if v.Count > 1 {
-			label += fmt.Sprintf(" (the first of %d)", v.Count)
-		}
-		fmt.Fprintf(&b, "      %s: %s\n", label, v.Explanation)
-	}
-	if r.Reason != "" {
-		fmt.Fprintf(&b, "      %s\n", r.Reason)
-	}
+func (r checked) tell(out *console) {
+	out.say("%s %s, as %s: %d ok, %d failed, %d of unknown outcome", out.badge(exitFor(r.Verdict)), r.File, r.Model+r.Recipe, r.Ops.OK, r.Ops.Fail, r.Ops.Info)
+	out.findings(&history.Result{Violations: r.Violations, Measured: r.Measured, Reason: r.Reason})
 	if len(r.Ignored) > 0 {
-		fmt.Fprintf(&b, "      Not checked, as the model has no such operation: %s.\n", tally(r.Ignored))
+		out.say(indent+"not checked, as the model has no such operation: %s", tally(r.Ignored))
 	}
-	return b.String()
 }

@@ -115,6 +115,12 @@ func (c *console) headline(r *history.Result) {
 // result tells all about one run.
 func (c *console) result(r *history.Result) {
 	c.headline(r)
+	c.findings(r)
+	c.pointers(r, indent, exitOf(r) != exitOK)
+}
+
+// findings tells what was broken, or why there is no verdict.
+func (c *console) findings(r *history.Result) {
 	for _, v := range r.Violations {
 		c.say(indent+"%s: %s", violationName(v), v.Explanation)
 	}
@@ -128,7 +134,6 @@ func (c *console) result(r *history.Result) {
 	if len(measured) > 0 {
 		c.say(indent+"broken, but not promised: %s", strings.Join(measured, ", "))
 	}
-	c.pointers(r, indent, exitOf(r) != exitOK)
 }
 
 func (c *console) pointers(r *history.Result, margin string, reproduce bool) {

@@ -51,7 +51,7 @@ func measure(b *testing.B, files map[string]history.Verdict, command ...string) 
 		for file, want := range files {
 			cmd := exec.Command(command[0], append(command[1:], file)...)
 			out, err := cmd.CombinedOutput()
-			if !strings.HasPrefix(string(out), string(want)) {
+			if !strings.HasPrefix(strings.ToLower(string(out)), string(want)) {
 				b.Fatalf("%s: want %s, got %v: %s", file, want, err, out)
 			}
 			cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
