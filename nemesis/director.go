@@ -189,8 +189,9 @@ func (s *strike) run() error {
 		}
 	case len(e.undo) > 0:
 		sleep(s.ctx, s.For.D(), e.until)
-		// Whoever closed until is still at work at this instant.
-		sleep(s.ctx, 1013, nil)
+		// Whoever closed until is still at work at this instant, and may have
+		// ended other faults too.
+		sleep(s.ctx, 1013+time.Duration(s.number), nil)
 		s.record(history.FaultStop, e.ended)
 		for _, undo := range e.undo {
 			s.err = cmp.Or(s.err, undo(s.ctx))
