@@ -2,6 +2,9 @@ package checker
 
 import "github.com/zkhavoc/zkhavoc/history"
 
+// FaultOnHolder is the state of a run in which a fault struck during guarded work.
+const FaultOnHolder = "fault on a holder"
+
 // RareStates is a Func that finds no violation. It notes the delicate situations
 // that any recipe can get into, so that a sweep can show what its passes are worth.
 func RareStates(h *history.History, f *Findings) {
@@ -9,7 +12,7 @@ func RareStates(h *history.History, f *Findings) {
 		"after-create":  "fault just after a create",
 		"before-delete": "fault during a delete", "after-delete": "fault during a delete",
 		"after-watch": "fault just after a watch was set",
-		"holding":     "fault on a holder",
+		"holding":     FaultOnHolder,
 	}
 	sessions, leaders := map[int32]int64{}, 0
 	for i := range h.Events {

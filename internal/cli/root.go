@@ -44,7 +44,7 @@ harness itself, 3 inconclusive.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(), newReplay(), newShrink(), newList(), newVersion(), newWorker())
+	root.AddCommand(newRun(), newReplay(), newShrink(), newCompare(), newList(), newVersion(), newWorker())
 	root.AddCommand(newCheck(), newLocks(), newServe(), newDoctor(), newClean())
 	return root
 }
