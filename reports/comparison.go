@@ -102,7 +102,7 @@ func faultTitle(fault string) string {
 
 // figure has a row for each measure and a column for each fault.
 func (g *grid) figure(name, title string, measures ...measure) *figure {
-	f := &chart.Figure{Name: name, Title: title, Height: 58 + 152*vg.Length(len(measures))}
+	f := &chart.Figure{Name: name, Title: title, XLabel: "length of the outage", Height: 40 + 152*vg.Length(len(measures))}
 	for i, recipe := range g.recipes {
 		f.Legend = append(f.Legend, chart.Key{Label: recipe, Sample: chart.NthPen(i, len(g.recipes))})
 	}
@@ -111,13 +111,13 @@ func (g *grid) figure(name, title string, measures ...measure) *figure {
 		f.Legend = append(f.Legend, chart.Key{Label: "none seen: the bar is the 95% upper bound", Sample: chart.Whisker{Bound: true}})
 	}
 	for i, m := range measures {
-		f.Panels = append(f.Panels, g.row(m, i == 0, i == len(measures)-1))
+		f.Panels, f.YLabels = append(f.Panels, g.row(m, i == 0)), append(f.YLabels, m.axis)
 	}
 	return &figure{Figure: f}
 }
 
 // row returns panels that share their axes.
-func (g *grid) row(m measure, top, bottom bool) []*plot.Plot {
+func (g *grid) row(m measure, top bool) []*plot.Plot {
 	rules := g.rules(top)
 	var outages chart.Series
 	for _, cell := range g.cells {
@@ -131,12 +131,9 @@ func (g *grid) row(m measure, top, bottom bool) []*plot.Plot {
 	var row []*plot.Plot
 	var all chart.Lines
 	for _, fault := range g.faults {
-		panel := chart.NewPanel("", "", "")
+		panel := chart.NewPanel("")
 		if top {
-			panel.Title.Text = chart.Clip(faultTitle(fault), 32)
-		}
-		if bottom {
-			panel.X.Label.Text = "length of the outage"
+			panel = chart.NewPanel(faultTitle(fault))
 		}
 		chart.Log(&panel.X, shortest, longest, 5, seconds)
 		lines := g.lines(m, fault)
@@ -147,15 +144,13 @@ func (g *grid) row(m measure, top, bottom bool) []*plot.Plot {
 	for i, panel := range row {
 		switch {
 		case m.runs != nil:
-			chart.Linear(&panel.Y, -4, 104, 5, "%")
+			chart.Linear(&panel.Y, -5, 105, 5, "%")
 		case m.duration:
 			chart.Log(&panel.Y, least, greatest, 7, seconds)
 		default:
 			chart.Linear(&panel.Y, 0, greatest*1.05, 5, "")
 		}
-		if i == 0 {
-			panel.Y.Label.Text = m.axis
-		} else {
+		if i > 0 {
 			chart.Unlabel(&panel.Y)
 		}
 	}

@@ -70,10 +70,10 @@ func (t *timeline) bucket(at float64) int { return min(buckets-1, int((at-t.star
 
 func (t *timeline) bucketMiddle(b int) float64 { return t.start + (float64(b)+0.5)*t.bucketWidth() }
 
-// finePen is for series of many points, which need no shift to be seen.
+// finePen is for series of many points, which need small markers.
 func finePen(i int) chart.Pen {
-	pen := chart.NthPen(i, 1)
-	pen.Shift, pen.Radius, pen.Line.Width = 0, 2.4-0.5*vg.Length(i), pen.Line.Width*0.7
+	pen := chart.NthPen(i, 3)
+	pen.Radius, pen.Line.Width = 0.6+pen.Radius*0.45, 0.3+pen.Line.Width*0.5
 	return pen
 }
 
@@ -150,10 +150,10 @@ func (t *timeline) addPanel(f *chart.Figure, yLabel string, lines chart.Lines) *
 	if len(f.Panels) == 0 && len(t.faults) > 0 {
 		f.Legend = append(f.Legend, chart.Key{Label: "a fault is in effect", Sample: shade.Look})
 	}
-	panel := chart.NewPanel("", "", yLabel)
+	panel := chart.NewPanel("")
 	chart.Linear(&panel.X, t.start, t.end, 9, " s")
 	panel.Add(shade, chart.Grid{}, lines)
-	f.Panels = append(f.Panels, []*plot.Plot{panel})
+	f.Panels, f.YLabels = append(f.Panels, []*plot.Plot{panel}), append(f.YLabels, yLabel)
 	return panel
 }
 
@@ -161,8 +161,8 @@ func (t *timeline) finish(f *chart.Figure, panelHeight vg.Length) *figure {
 	if len(f.Panels) == 0 {
 		return nil
 	}
-	f.Panels[len(f.Panels)-1][0].X.Label.Text = "time since the run began, in steps of " + seconds(t.bucketWidth())
-	f.Height = vg.Length(len(f.Panels))*(panelHeight+16) + 24
+	f.XLabel = "time since the run began, in steps of " + seconds(t.bucketWidth())
+	f.Height = vg.Length(len(f.Panels))*(panelHeight+16) + 8
 	f.Headroom = len(t.faults) > 0
 	return &figure{Figure: f}
 }

@@ -109,7 +109,8 @@ func (page *runPage) addHistory(h *history.History) (figures []*figure) {
 	page.FaultRows = t.faults[:min(len(t.faults), maxFaultRows)]
 	page.FaultsLeftOut = len(t.faults) - len(page.FaultRows)
 
-	enlarged := chart.Layer{Look: findingsLook}
+	// The whole timeline begins with a lane for each part that is shown enlarged.
+	var lanes []chart.Lane
 	for _, findings := range [][]finding{page.Broken, page.Unpromised} {
 		for i := range findings {
 			f := &findings[i]
@@ -124,16 +125,9 @@ func (page *runPage) addHistory(h *history.History) (figures []*figure) {
 				}
 				f.Zoom = t.figure(name, page.Title+": where "+violationName(f.Violation)+" broke", w)
 				figures = append(figures, f.Zoom)
-				enlarged.Marks = append(enlarged.Marks, chart.Mark{From: w.from, To: w.to, Label: string(f.Property)})
+				part := chart.Layer{Look: enlargedLook, Marks: []chart.Mark{{From: w.from, To: w.to, Label: violationName(f.Violation)}}}
+				lanes = append(lanes, chart.Lane{Name: "enlarged", Height: stripHeight, Layers: []chart.Layer{part}})
 			}
-		}
-	}
-
-	var lanes []chart.Lane
-	for i, m := range enlarged.Marks {
-		lanes = append(lanes, chart.Lane{Height: stripHeight, Layers: []chart.Layer{{Look: findingsLook, Marks: []chart.Mark{m}}}})
-		if i == 0 {
-			lanes[0].Name = "broken"
 		}
 	}
 	page.Timeline = t.figure("timeline", page.Title+": "+t.subject(), window{from: t.start, to: t.end}, lanes...)
@@ -185,14 +179,22 @@ func (f *finding) addEvidence(h *history.History, t *timeline) []int {
 	return pins
 }
 
-// happening says what an event is, such as "acquire succeeded: 17".
+// happening says what an event is, such as "acquire succeeded: token 17".
 func happening(e *history.Event) string {
-	what := e.F
+	what, value := e.F, ": "
 	if e.Process.IsClient() {
 		what += [...]string{" began", " succeeded", " failed", " ended, outcome unknown"}[e.Type]
 	}
+	switch e.F {
+	case history.OpAcquire, history.OpAcquireShared:
+		value = ": token "
+	case history.OpSell:
+		value = ": ticket "
+	case history.FactSession, history.FactLeader:
+		value = ": server "
+	}
 	if e.Value != history.Null {
-		what += ": " + string(e.Value)
+		what += value + string(e.Value)
 	}
 	return chart.Clip(what, 300)
 }

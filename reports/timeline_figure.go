@@ -18,7 +18,7 @@ var (
 	waitLook     = chart.Look{Meaning: "waits for the lock", Fill: chart.Silver, Bottom: 0.39, Top: 0.45}
 	heldLook     = chart.Look{Meaning: "holds the lock", Fill: chart.Blue, Inside: chart.White, Bottom: 0.26, Top: 0.58}
 	sharedLook   = chart.Look{Meaning: "holds it shared", Fill: chart.Sky, Inside: chart.Ink, Bottom: 0.3, Top: 0.54}
-	overlapLook  = chart.Look{Meaning: "two holders at once", Fill: chart.Vermilion, Hatch: chart.White, Bottom: 0.2, Top: 0.64, Least: 1.5}
+	overlapLook  = chart.Look{Meaning: "two holders at once", Fill: chart.Vermilion, Hatch: chart.White, Bottom: 0.26, Top: 0.58, Least: 1.2}
 	resoldLook   = chart.Look{Meaning: "ticket sold twice", Fill: chart.Ink, Edge: chart.White, Shape: chart.Diamond, Bottom: 0.42, Top: 0.42}
 	okLook       = chart.Look{Meaning: "operation succeeded", Fill: chart.Blue, Inside: chart.White, Bottom: 0.26, Top: 0.58}
 	failLook     = chart.Look{Meaning: "failed", Fill: chart.White, Edge: chart.Grey, Inside: chart.Ink, Bottom: 0.26, Top: 0.58, Least: 1.5}
@@ -27,7 +27,7 @@ var (
 	connectLook  = chart.Look{Meaning: "connected", Fill: chart.Green, Shape: chart.Triangle, Bottom: 0.1, Top: 0.1}
 	endLook      = chart.Look{Meaning: "session ended", Fill: chart.Ink, Shape: chart.Cross, Bottom: 0.11, Top: 0.11}
 	leaderLook   = chart.Look{Fill: chart.Mist, Edge: chart.Grey, Inside: chart.Ink, Bottom: 0.15, Top: 0.85}
-	findingsLook = chart.Look{Meaning: "shown enlarged", Fill: chart.PaleBlue, Edge: chart.Ink, Bottom: 0.1, Top: 0.9, Least: 2}
+	enlargedLook = chart.Look{Fill: chart.PaleBlue, Edge: chart.Ink, Bottom: 0.1, Top: 0.9, Least: 2}
 )
 
 const (
@@ -219,9 +219,9 @@ func (t *timeline) actorLayers(a *actor, w window, faults []chart.Mark) []chart.
 		{Look: okLook, Marks: calls[history.OK]},
 		{Look: failLook, Marks: calls[history.Fail]},
 		{Look: infoLook, Marks: calls[history.Info]},
-		{Look: overlapLook, Marks: a.overlaps},
 		{Look: sharedLook, Marks: a.shared},
 		{Look: heldLook, Marks: a.held},
+		{Look: overlapLook, Marks: a.overlaps},
 		{Look: sessionLook, Marks: s.open},
 		{Look: connectLook, Marks: s.connects},
 		{Look: endLook, Marks: s.ends},

@@ -102,7 +102,7 @@ func (rules Rules) Plot(c draw.Canvas, p *plot.Plot) {
 		x := c.X(p.X.Norm(r.X))
 		r.stroke(&c, x)
 		if r.Label != "" {
-			labels.write(x-2-textStyle(labelSize, draw.XLeft, draw.YCenter).Width(r.Label)/2, c.Max.X, r.Label)
+			labels.write(x-2-textStyle(labelSize, draw.XLeft, middle).Width(r.Label)/2, c.Max.X, r.Label)
 		}
 	}
 }
@@ -112,7 +112,7 @@ func (rules Rules) Plot(c draw.Canvas, p *plot.Plot) {
 func Unlabel(a *plot.Axis) {
 	var ticks plot.ConstantTicks
 	for _, t := range a.Tick.Marker.Ticks(a.Min, a.Max) {
-		ticks = append(ticks, plot.Tick{Value: t.Value})
+		ticks = append(ticks, plot.Tick{Value: t.Value, Label: " "})
 	}
 	a.Tick.Marker = ticks
 }

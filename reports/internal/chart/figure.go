@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"image/png"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -28,9 +29,13 @@ const (
 // Figure is a grid of panels under a title and a legend.
 type Figure struct {
 	// Name is the files' name, without an extension.
-	Name   string
-	Title  string
-	Legend []Key
+	Name  string
+	Title string
+	// XLabel stands under all the panels, and YLabels, if any, beside each row.
+	// A panel's own labels would put it out of line with its neighbours.
+	XLabel  string
+	YLabels []string
+	Legend  []Key
 	// Panels are rows of equal length, from the top.
 	Panels [][]*plot.Plot
 	// Height is that of all the panels together, with their axes.
@@ -46,8 +51,8 @@ func (f *Figure) Save(dir string) ([]byte, error) {
 	if f.Headroom {
 		legendHeight += shelfHeight
 	}
-	height := f.Height + legendHeight + titleHeight + 2*margin
-	vector := vgsvg.New(width, height)
+	height := f.Height + legendHeight + titleHeight + keyHeight + 2*margin
+	vector := &svgCanvas{Canvas: vgsvg.New(width, height)}
 	raster := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dotsPerInch))
 	// The raster starts white; the vector would show a dark page through.
 	background := draw.New(vector)
@@ -60,23 +65,30 @@ func (f *Figure) Save(dir string) ([]byte, error) {
 	c.Max.Y -= titleHeight
 	drawKeys(c, keys)
 	c.Max.Y -= legendHeight
-	tiles := draw.Tiles{Rows: len(f.Panels), Cols: len(f.Panels[0]), PadX: 12, PadY: 8, PadRight: 6}
+	c.FillText(textStyle(9.5, draw.XCenter, middle), vg.Point{X: c.Center().X + 2*margin, Y: c.Min.Y + 5}, f.XLabel)
+	c.Min.Y += keyHeight
+	tiles := draw.Tiles{Rows: len(f.Panels), Cols: len(f.Panels[0]), PadX: 12, PadY: 8, PadRight: 10}
+	if len(f.YLabels) > 0 {
+		tiles.PadLeft = keyHeight
+	}
+	upright := textStyle(9.5, draw.XCenter, middle)
+	upright.Rotation = math.Pi / 2
 	for i, row := range plot.Align(f.Panels, tiles, c) {
+		if i < len(f.YLabels) {
+			data := f.Panels[i][0].DataCanvas(row[0])
+			c.FillText(upright, vg.Point{X: c.Min.X + 5, Y: data.Center().Y}, Clip(f.YLabels[i], 40))
+		}
 		for j, tile := range row {
 			f.Panels[i][j].Draw(tile)
 		}
 	}
 
-	var svg, pixels bytes.Buffer
-	_, err := vector.WriteTo(&svg)
+	var pixels bytes.Buffer
 	// At the default level, compressing takes longer than all the drawing.
-	err = errors.Join(err, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&pixels, raster.Image()))
-	if err != nil {
+	if err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&pixels, raster.Image()); err != nil {
 		return nil, fmt.Errorf("draw the figure %s: %w", f.Name, err)
 	}
-	// Few readers have Liberation Sans, but Arial and Helvetica have its widths.
-	document := bytes.ReplaceAll(svg.Bytes(),
-		[]byte(`"font-family:Liberation Sans;`), []byte(`"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`))
+	document := vector.document()
 	path := filepath.Join(dir, f.Name)
 	if err := errors.Join(os.WriteFile(path+".svg", document, 0o666), os.WriteFile(path+".png", pixels.Bytes(), 0o666)); err != nil {
 		return nil, fmt.Errorf("save a figure: %w", err)
@@ -86,17 +98,16 @@ func (f *Figure) Save(dir string) ([]byte, error) {
 
 // NewPanel returns an empty plot in the reports' style. Its axes are yet to be
 // set, with Linear or Log.
-func NewPanel(title, xLabel, yLabel string) *plot.Plot {
+func NewPanel(title string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
-	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = Clip(title, 40), xLabel, Clip(yLabel, 60)
+	p.Title.Text = Clip(title, 32)
 	p.Title.TextStyle = bold(textStyle(10, draw.XCenter, draw.YTop))
 	p.Title.Padding = shelfHeight
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
-		a.Label.TextStyle.Font, a.Label.TextStyle.Color = sans(9.5), Ink
 		a.Tick.Label.Font, a.Tick.Label.Color = sans(9), Ink
 		a.Color, a.Tick.Color = Grey, Grey
-		a.Padding, a.Label.Padding, a.Tick.Length = 3, 4, 3
+		a.Padding, a.Tick.Length = 3, 3
 	}
 	return p
 }

@@ -34,8 +34,8 @@ const (
 // LaneFigure returns the lanes, from the top, as a figure with one panel, whose
 // X axis is yet to be set. Its legend has the looks that are in use.
 func LaneFigure(name, title, xLabel string, lanes []Lane) (*Figure, *plot.Plot) {
-	p := NewPanel("", xLabel, "")
-	f := &Figure{Name: name, Title: title, Panels: [][]*plot.Plot{{p}}}
+	p := NewPanel("")
+	f := &Figure{Name: name, Title: title, XLabel: xLabel, Panels: [][]*plot.Plot{{p}}}
 	var names plot.ConstantTicks
 	var depth vg.Length
 	for _, lane := range lanes {
@@ -51,7 +51,7 @@ func LaneFigure(name, title, xLabel string, lanes []Lane) (*Figure, *plot.Plot) 
 	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = -float64(depth), 0, names
 	p.Y.Width, p.Y.Tick.Length = 0, 0
 	p.Add(lanePlotter(lanes))
-	const axisHeight = 32
+	const axisHeight = 17
 	f.Height = depth + axisHeight
 	return f, p
 }
@@ -102,7 +102,7 @@ func (pin Pin) draw(s *shelf, x vg.Length) {
 	head := vg.Point{X: left + radius, Y: s.y}
 	c.StrokeLines(draw.LineStyle{Color: Ink, Width: 0.8}, []vg.Point{head, {X: x, Y: s.y - 1.5*radius}, {X: x, Y: c.Min.Y + 2}})
 	paint(c, Circle.path(head, radius), Ink, nil, 0)
-	style := bold(textStyle(labelSize, draw.XCenter, draw.YCenter))
+	style := bold(textStyle(labelSize, draw.XCenter, middle))
 	style.Color = White
 	c.FillText(style, head, strconv.Itoa(pin.Number))
 }

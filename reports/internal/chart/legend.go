@@ -29,7 +29,7 @@ func placeKeys(keys []Key, width vg.Length) (placed []placedKey, height vg.Lengt
 	var x, y vg.Length
 	for _, k := range keys {
 		k.Label = Clip(k.Label, labelLimit)
-		w := sampleWidth + 4 + textStyle(keySize, draw.XLeft, draw.YCenter).Width(k.Label)
+		w := sampleWidth + 4 + textStyle(keySize, draw.XLeft, middle).Width(k.Label)
 		if x > 0 && x+w > width {
 			x, y = 0, y+keyHeight
 		}
@@ -43,7 +43,7 @@ func drawKeys(c draw.Canvas, keys []placedKey) {
 	for _, k := range keys {
 		x, y := c.Min.X+k.x, c.Max.Y-k.y-keyHeight/2
 		k.Sample.Thumbnail(&draw.Canvas{Canvas: c.Canvas, Rectangle: box(x, y-5, x+sampleWidth, y+5)})
-		c.FillText(textStyle(keySize, draw.XLeft, draw.YCenter), vg.Point{X: x + sampleWidth + 4, Y: y}, k.Label)
+		c.FillText(textStyle(keySize, draw.XLeft, middle), vg.Point{X: x + sampleWidth + 4, Y: y}, k.Label)
 	}
 }
 

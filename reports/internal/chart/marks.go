@@ -98,7 +98,7 @@ func (l *Layer) bars(c *draw.Canvas, x *plot.Axis, limit int) []bar {
 		if len(bars) > 0 {
 			last := &bars[len(bars)-1]
 			crowded := b.left-last.left < grain
-			touching := l.Look.Shape == 0 && b.left < last.right && b.right-b.left < 2*least && last.label == ""
+			touching := l.Look.Shape == 0 && b.left < last.right+hair/2 && last.label == "" && b.label == ""
 			if crowded || touching {
 				if last.right = max(last.right, b.right); last.label != b.label {
 					last.label = ""
@@ -136,7 +136,7 @@ func (l Layer) Plot(c draw.Canvas, p *plot.Plot) {
 // label writes the labels for which there is room, inside the bars at height y
 // or on the shelf.
 func (l Look) label(s *shelf, bars []bar, y vg.Length) {
-	style := textStyle(labelSize, draw.XCenter, draw.YCenter)
+	style := textStyle(labelSize, draw.XLeft, middle)
 	style.Color = l.Inside
 	for _, b := range bars {
 		room := b.right - b.left - 3
@@ -147,11 +147,10 @@ func (l Look) label(s *shelf, bars []bar, y vg.Length) {
 		case room > labelSize:
 			label := Clip(b.label, labelLimit)
 			if w := style.Width(label); w < room {
-				centre := (b.left + b.right) / 2
-				if l.Hatch != nil {
-					paint(&s.canvas, box(centre-w/2-2, y-5, centre+w/2+2, y+5).Path(), l.Fill, nil, 0)
-				}
-				s.canvas.FillText(style, vg.Point{X: centre, Y: y}, label)
+				// The patch keeps the label readable over hatching and later layers.
+				x := b.left + min(8, 1.5+(room-w)/2)
+				paint(&s.canvas, box(x-1, y-4.5, x+w+1, y+4.5).Path(), l.Fill, nil, 0)
+				s.canvas.FillText(style, vg.Point{X: x, Y: y}, label)
 			}
 		}
 	}

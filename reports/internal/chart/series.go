@@ -23,27 +23,26 @@ type Pen struct {
 	Line   draw.LineStyle
 	Shape  Shape
 	Radius vg.Length
-	// Shift moves the series sideways, so that equal values stand side by side.
-	Shift vg.Length
 }
 
-// NthPen returns the pen for series i of n. Later pens are thinner and have
-// gaps, so that a line shows through those drawn over it.
+// NthPen returns the pen for series i of n. Later pens have thinner lines with
+// gaps, and smaller markers, so that each series shows around those drawn over
+// it, and equal values need not be moved apart.
 func NthPen(i, n int) Pen {
 	colours := []RGB{Orange, Blue, Ink, Green, Purple, Vermilion, Sky}
 	dashes := [][]vg.Length{nil, {5, 3}, {1.2, 2.2}, {7, 2, 1.5, 2}, {2.5, 4}}
+	shapes := []Shape{Circle, Square, Triangle, Diamond, Wedge, Cross}
+	size := vg.Length(n-1-i) / vg.Length(max(2, n-1))
 	return Pen{
-		Line:   draw.LineStyle{Color: colours[i%len(colours)], Width: max(1, 2.8-0.9*vg.Length(i)), Dashes: dashes[i%len(dashes)]},
-		Shape:  Circle + Shape(i%int(Wedge)),
-		Radius: 2.2,
-		Shift:  (vg.Length(i) - vg.Length(n-1)/2) * min(4.6, 16/vg.Length(n)),
+		Line:  draw.LineStyle{Color: colours[i%len(colours)], Width: 1 + 2.2*size, Dashes: dashes[i%len(dashes)]},
+		Shape: shapes[i%len(shapes)], Radius: 1.9 + 3*size,
 	}
 }
 
 // Thumbnail implements plot.Thumbnailer.
 func (pen Pen) Thumbnail(c *draw.Canvas) {
 	c.StrokeLine2(pen.Line, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y)
-	paint(c, pen.Shape.path(c.Center(), pen.Radius*1.4), pen.Line.Color, nil, 0)
+	paint(c, pen.Shape.path(c.Center(), max(2.2, pen.Radius)), pen.Line.Color, nil, 0)
 }
 
 // Series is a line through points, in the order of X.
@@ -57,8 +56,8 @@ type Lines []Series
 
 // Plot implements plot.Plotter.
 func (lines Lines) Plot(c draw.Canvas, p *plot.Plot) {
-	at := func(s *Series, x, y float64) vg.Point {
-		return vg.Point{X: c.X(place(&p.X, x)) + s.Pen.Shift, Y: c.Y(place(&p.Y, y))}
+	at := func(x, y float64) vg.Point {
+		return vg.Point{X: c.X(place(&p.X, x)), Y: c.Y(place(&p.Y, y))}
 	}
 	for _, s := range lines {
 		var line vg.Path
@@ -66,9 +65,9 @@ func (lines Lines) Plot(c draw.Canvas, p *plot.Plot) {
 			switch {
 			case math.IsNaN(pt.Y):
 			case i == 0 || math.IsNaN(s.Points[i-1].Y):
-				line.Move(at(&s, pt.X, pt.Y))
+				line.Move(at(pt.X, pt.Y))
 			default:
-				line.Line(at(&s, pt.X, pt.Y))
+				line.Line(at(pt.X, pt.Y))
 			}
 		}
 		c.SetLineStyle(s.Pen.Line)
@@ -80,18 +79,18 @@ func (lines Lines) Plot(c draw.Canvas, p *plot.Plot) {
 			if math.IsNaN(pt.Y) {
 				continue
 			}
-			marker := s.Pen.Shape.path(at(&s, pt.X, pt.Y), s.Pen.Radius)
+			marker := s.Pen.Shape.path(at(pt.X, pt.Y), s.Pen.Radius)
 			if pt.Bound {
-				whiskers = append(whiskers, upperBound(at(&s, pt.X, pt.Y), at(&s, pt.X, pt.High))...)
+				whiskers = append(whiskers, upperBound(at(pt.X, pt.Y), at(pt.X, pt.High), s.Pen.Radius)...)
 				hollow = append(hollow, marker...)
 				continue
 			}
 			if solid = append(solid, marker...); pt.Low < pt.High {
-				whiskers.Move(at(&s, pt.X, pt.Low))
-				whiskers.Line(at(&s, pt.X, pt.High))
+				whiskers.Move(at(pt.X, pt.Low))
+				whiskers.Line(at(pt.X, pt.High))
 			}
 		}
-		paint(&c, whiskers, nil, s.Pen.Line.Color, 0.7)
+		paint(&c, whiskers, nil, s.Pen.Line.Color, s.Pen.Line.Width*0.5)
 		paint(&c, solid, s.Pen.Line.Color, nil, 0)
 		paint(&c, hollow, White, s.Pen.Line.Color, 0.9)
 	}
@@ -117,12 +116,12 @@ func (lines Lines) Range() (least, greatest float64) {
 }
 
 // upperBound is a stem from the value up to a bar at the bound.
-func upperBound(value, bound vg.Point) vg.Path {
+func upperBound(value, bound vg.Point, reach vg.Length) vg.Path {
 	var p vg.Path
 	p.Move(value)
 	p.Line(bound)
-	p.Move(vg.Point{X: bound.X - 2, Y: bound.Y})
-	p.Line(vg.Point{X: bound.X + 2, Y: bound.Y})
+	p.Move(vg.Point{X: bound.X - reach, Y: bound.Y})
+	p.Line(vg.Point{X: bound.X + reach, Y: bound.Y})
 	return p
 }
 
@@ -132,7 +131,7 @@ type Whisker struct{ Bound bool }
 // Thumbnail implements plot.Thumbnailer.
 func (w Whisker) Thumbnail(c *draw.Canvas) {
 	bottom, top := vg.Point{X: c.Max.X - 4, Y: c.Min.Y}, vg.Point{X: c.Max.X - 4, Y: c.Max.Y}
-	stem, marker, fill := upperBound(bottom, top), bottom, color.Color(White)
+	stem, marker, fill := upperBound(bottom, top, 2.5), bottom, color.Color(White)
 	if !w.Bound {
 		stem, marker.Y, fill = stem[:2], c.Center().Y, Grey
 	}

@@ -77,7 +77,9 @@ func paint(c *draw.Canvas, p vg.Path, fill, edge color.Color, edgeWidth vg.Lengt
 func hatching(r vg.Rectangle) vg.Path {
 	var p vg.Path
 	h := r.Size().Y
-	for x := r.Min.X - h + 2; x < r.Max.X; x += 5 {
+	// The lines keep to one grid, so that they run on from one bar into the next.
+	const pitch = 5
+	for x := pitch * vg.Length(math.Ceil(float64(r.Min.X-h)/pitch)); x < r.Max.X; x += pitch {
 		from, to := max(x, r.Min.X), min(x+h, r.Max.X)
 		p.Move(vg.Point{X: from, Y: r.Min.Y + from - x})
 		p.Line(vg.Point{X: to, Y: r.Min.Y + to - x})

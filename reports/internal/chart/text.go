@@ -34,6 +34,9 @@ func sans(size vg.Length) font.Font {
 	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
 }
 
+// middle centres capitals and digits, which draw.YCenter leaves a little low.
+const middle text.YAlignment = -0.36
+
 func textStyle(size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
 	return text.Style{Color: Ink, Font: sans(size), XAlign: x, YAlign: y, Handler: plot.DefaultTextHandler}
 }
@@ -80,7 +83,7 @@ func (s *shelf) write(x, latest vg.Length, label string) {
 		}
 	}
 	label = Clip(label, labelLimit)
-	style := textStyle(labelSize, draw.XLeft, draw.YCenter)
+	style := textStyle(labelSize, draw.XLeft, middle)
 	if x, ok := s.claim(x, latest, style.Width(label)+4); ok {
 		s.canvas.FillText(style, vg.Point{X: x + 2, Y: s.y}, label)
 	}
