@@ -15,6 +15,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
+	"github.com/testcontainers/testcontainers-go/exec"
 )
 
 // daemonTimeout bounds the calls that Ctrl-C must not cut short.
@@ -70,6 +71,18 @@ func (e engine) launch(ctx context.Context, role string, req testcontainers.Cont
 
 func (c *attached) Read(b []byte) (int, error)  { return c.output.Read(b) }
 func (c *attached) Write(b []byte) (int, error) { return c.stream.Conn.Write(b) }
+
+func (c *attached) Output(ctx context.Context, command ...string) ([]byte, error) {
+	status, printed, err := c.Exec(ctx, command, exec.Multiplexed())
+	if err != nil {
+		return nil, err
+	}
+	output, err := io.ReadAll(printed)
+	if status != 0 {
+		return nil, fmt.Errorf("%s exited with status %d: %.200s", command[0], status, output)
+	}
+	return output, err
+}
 
 // Close returns once the container is gone.
 func (c *attached) Close() error {

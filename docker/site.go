@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"slices"
@@ -112,7 +111,7 @@ func (s *site) joinProxy(h *container.HostConfig) {
 	h.NetworkMode = container.NetworkMode("container:" + s.proxy.GetContainerID())
 }
 
-func (s *site) Shell(ctx context.Context, name, script string) (io.ReadWriteCloser, error) {
+func (s *site) Shell(ctx context.Context, name, script string) (ensemble.Shell, error) {
 	c, err := s.engine.launch(ctx, name, testcontainers.ContainerRequest{
 		Image:      s.zookeeperImage,
 		Entrypoint: []string{"/bin/sh", "-c"},

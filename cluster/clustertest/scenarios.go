@@ -26,6 +26,7 @@ func scenarios() []scenario {
 		{"a cut-off leader is replaced", 3, leaderCutOff},
 		{"a frozen leader is replaced", 3, leaderFrozen},
 		{"killed servers keep their data", 3, killAll},
+		{"the observer misses nothing across idle epochs", 1, idleEpochs},
 		{"a majority carries on without the rest", 5, minority},
 	}
 }
@@ -212,6 +213,19 @@ func killAll(s *scene) {
 	}
 	s.require(slices.Equal(s.created(), paths), "the observer should report each write once, across restarts")
 	s.require(len(s.observed(cluster.Elected)) >= 3, "each restart should bring an election")
+}
+
+// idleEpochs restarts a leader that has committed nothing, after which a real
+// one has none of its history in memory.
+func idleEpochs(s *scene) {
+	s.do(s.connect(1, 1, longSession), create("/before", "", persistent))
+	for range 2 {
+		s.fault(s.Kill(s.ctx, 1))()
+		s.successor(0)
+	}
+	s.do(s.connect(1, 1, longSession), create("/after", "", persistent))
+	s.settle()
+	s.require(slices.Equal(s.created(), []string{"/before", "/after"}), "the observer should report both writes")
 }
 
 func minority(s *scene) {

@@ -2,7 +2,6 @@ package ensemble
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -37,9 +36,6 @@ func (r *run) observe(ctx context.Context) {
 		}
 		err := r.follow(ctx, o, leader)
 		r.log.Debug("the observer lost its leader", "server", leader.id, "cause", err)
-		if errors.Is(err, observer.ErrIdleLeader) {
-			_, _ = r.touch(ctx, leader.id)
-		}
 	}
 }
 
@@ -62,7 +58,7 @@ func (r *run) follow(ctx context.Context, o *observer.Observer, leader status) e
 			}
 		}
 	})
-	return o.Follow(conn, leader.id)
+	return o.Follow(conn, leader.id, disk{ctx, r.servers[leader.id-1].supervisor})
 }
 
 // Settle implements cluster.Cluster. What servers say of themselves can be out
@@ -91,51 +87,47 @@ func (r *run) barrier(ctx context.Context) error {
 	case observer.Epoch(r.journal.lastElection().Zxid) != leader.epoch():
 		return fmt.Errorf("the observer has not joined %v", cluster.Server(leader.id))
 	}
-	ctx, cancel := context.WithTimeout(ctx, barrierTimeout)
-	defer cancel()
 	var all errgroup.Group
 	for id := 1; id <= len(r.servers); id++ {
 		all.Go(func() error {
-			seen, err := r.touch(ctx, id)
-			if err == nil {
-				select {
-				case <-seen:
-					return nil
-				case <-ctx.Done():
-					err = ctx.Err()
-				}
+			if err := r.touch(ctx, id); err != nil {
+				return fmt.Errorf("writing through %v: %w", cluster.Server(id), err)
 			}
-			return fmt.Errorf("writing through %v: %w", cluster.Server(id), err)
+			return nil
 		})
 	}
 	return all.Wait()
 }
 
 // touch makes a write that leaves no trace: it opens a session and closes it.
-// The channel is closed when the observer has seen that.
-func (r *run) touch(ctx context.Context, id int) (<-chan struct{}, error) {
+// It returns once the observer has seen that.
+func (r *run) touch(ctx context.Context, id int) error {
 	ctx, cancel := context.WithTimeout(ctx, barrierTimeout)
 	defer cancel()
 	conn, err := r.Dial(ctx, cluster.Admin, cluster.Server(id))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	// A session whose id we never learn must not expire during the run.
 	const timeout = int32(24 * time.Hour / time.Millisecond)
 	hello := wire.NewFrame(nil).Int32(0).Int64(0).Int32(timeout).Int64(0).Bytes(make([]byte, 16))
 	if _, err := conn.Write(hello.Frame()); err != nil {
-		return nil, err
+		return err
 	}
 	var answer [20]byte
 	if _, err := io.ReadFull(conn, answer[:]); err != nil {
-		return nil, err
+		return err
 	}
 	d := wire.NewDecoder(answer[12:]) // After the length, the version and the timeout.
 	seen := r.journal.claim(d.Int64())
 	if _, err := conn.Write(wire.NewFrame(nil).Int32(1).Int32(int32(wire.OpCloseSession)).Frame()); err != nil {
-		return nil, err
+		return err
 	}
-	_, _ = io.Copy(io.Discard, conn) // The server hangs up when it is done.
-	return seen, nil
+	select {
+	case <-seen:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -35,9 +35,11 @@ func settings() []string {
 		// A killed process loses nothing that it has handed to the kernel.
 		"forceSync=no",
 		"preAllocSize=1024",
-		// These make a leader send the observer transactions, not a snapshot.
+		// This much history stays in memory, for the observer to catch up from.
 		"commitLogCount=10000",
-		"snapshotSizeFactor=1000000",
+		// Leaders are not to serve followers from their logs, which can have gaps. By
+		// default they hardly ever do, but a small preAllocSize would change that.
+		"snapshotSizeFactor=-1",
 	}
 }
 

@@ -14,11 +14,18 @@ type Site interface {
 	// FirstPort is the first of Ports loopback ports that are the servers' alone.
 	FirstPort() int
 	// Shell runs a POSIX shell script where Java and ZooKeeper are installed,
-	// with ZooKeeper's folder, if that is known, as its argument. Writes go to
-	// its input, reads come from its output, and Close waits for it to be gone.
-	Shell(ctx context.Context, name, script string) (io.ReadWriteCloser, error)
+	// with ZooKeeper's folder, if that is known, as its argument.
+	Shell(ctx context.Context, name, script string) (Shell, error)
 	// Close is called after every shell has been closed.
 	Close() error
+}
+
+// Shell is a running script. Writes go to its input, reads come from its output,
+// and Close waits for it to be gone.
+type Shell interface {
+	io.ReadWriteCloser
+	// Output runs a command beside the script, and returns what it prints.
+	Output(ctx context.Context, command ...string) ([]byte, error)
 }
 
 // DocumentSite is a Site that can start a document store.

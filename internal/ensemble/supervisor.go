@@ -29,7 +29,9 @@ const (
 // supervisor is our end of supervisor.sh. It takes one order at a time.
 type supervisor struct {
 	name  string
-	shell io.ReadWriteCloser
+	shell Shell
+	// dir is the script's working folder.
+	dir string
 	// fail is told of any end that was not ordered.
 	fail func(error)
 
@@ -99,6 +101,9 @@ func (s *supervisor) dispatch(lines *bufio.Reader) error {
 		case kind == "exited" && (!s.killing.Swap(false) || detail != killedStatus):
 			return fmt.Errorf("%s exited with status %s, though no fault asked for it%s", s.name, detail, s.lastWords())
 		default:
+			if kind == "ready" {
+				s.dir = detail
+			}
 			select {
 			case s.events <- kind:
 			default: // Whoever gave the order has given up on the run.
@@ -172,4 +177,21 @@ func (s *supervisor) thaw() error    { return s.order("signal CONT") }
 func (s *supervisor) kill() error {
 	s.killing.Store(true)
 	return s.order("kill")
+}
+
+// disk implements observer.Disk.
+type disk struct {
+	ctx context.Context
+	*supervisor
+}
+
+const dataFolder = "/data/version-2/"
+
+func (d disk) List() ([]string, error) {
+	names, err := d.shell.Output(d.ctx, "ls", d.dir+dataFolder)
+	return strings.Fields(string(names)), err
+}
+
+func (d disk) Read(name string) ([]byte, error) {
+	return d.shell.Output(d.ctx, "cat", d.dir+dataFolder+name)
 }

@@ -23,6 +23,8 @@ for home; do
 	[ -z "$jars" ] || break
 done
 [ -n "$jars" ] || quit "there are no ZooKeeper jars in $*"
+archive=
+[ ! -e "$home/zookeeper.jsa" ] || archive=-XX:SharedArchiveFile=$home/zookeeper.jsa
 
 dir=$(mktemp -d "${TMPDIR:-/tmp}/zkhavoc-server-$$-XXXXXX") || quit "there is no room for the server's data"
 signal() { [ ! -s "$dir/pid" ] || { read -r pid <"$dir/pid" && kill "-$1" "$pid"; }; }
@@ -50,7 +52,7 @@ org.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS" >simplelogger.properties
 serve() {
 	"$java" -Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:+ExitOnOutOfMemoryError \
 		-Djava.net.preferIPv4Stack=true -Duser.timezone=UTC -Dzookeeper.jmx.log4j.disable=true \
-		-cp "$jars:." org.apache.zookeeper.server.quorum.QuorumPeerMain ./zoo.cfg >&3 &
+		${archive:+"$archive"} -cp "$jars:." org.apache.zookeeper.server.quorum.QuorumPeerMain ./zoo.cfg >&3 &
 	echo $! >pid || kill -KILL $!
 	say started
 	exec >&3
@@ -60,7 +62,7 @@ serve() {
 	say "exited $status"
 }
 
-say ready
+say "ready $PWD"
 while read -r order argument; do
 	case $order in
 	wipe) rm -rf data zoo.cfg && mkdir data && echo "$argument" >data/myid ;;

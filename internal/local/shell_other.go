@@ -5,9 +5,10 @@ package local
 import (
 	"context"
 	"errors"
-	"io"
+
+	"github.com/zkhavoc/zkhavoc/internal/ensemble"
 )
 
-func (*site) Shell(context.Context, string, string) (io.ReadWriteCloser, error) {
+func (*site) Shell(context.Context, string, string) (ensemble.Shell, error) {
 	return nil, errors.New("the local backend needs a Unix system; use --backend docker")
 }

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"github.com/zkhavoc/zkhavoc/internal/ensemble"
 )
 
 // closeGrace is how long a shell has to tidy up once its input has closed.
@@ -23,7 +25,7 @@ type shell struct {
 	exited chan struct{}
 }
 
-func (s *site) Shell(_ context.Context, name, script string) (io.ReadWriteCloser, error) {
+func (s *site) Shell(_ context.Context, name, script string) (ensemble.Shell, error) {
 	cmd := exec.Command("/bin/sh", "-c", script, name, s.home)
 	// In a group of its own it does not see Ctrl-C, which would look like a crash.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -54,6 +56,10 @@ func (s *site) Shell(_ context.Context, name, script string) (io.ReadWriteCloser
 func (sh *shell) killAll() { _ = syscall.Kill(-sh.group, syscall.SIGKILL) }
 
 func (sh *shell) Write(b []byte) (int, error) { return sh.input.Write(b) }
+
+func (*shell) Output(ctx context.Context, command ...string) ([]byte, error) {
+	return exec.CommandContext(ctx, command[0], command[1:]...).Output()
+}
 
 func (sh *shell) Close() error {
 	_ = sh.input.Close()

@@ -22,10 +22,6 @@ const (
 	protocolVersion = 0x10000
 )
 
-// ErrIdleLeader says that a leader offered a snapshot only because it has
-// committed nothing since it was started. After any write it can do better.
-var ErrIdleLeader = errors.New("the leader has no transactions in memory to catch up from")
-
 // Epoch returns the epoch of a zxid.
 func Epoch(zxid int64) int64 { return zxid >> 32 }
 
@@ -49,15 +45,16 @@ func New(after int64, report func(cluster.Fact)) *Observer {
 }
 
 // Follow catches up with the leader on conn, a connection to the quorum port of
-// the given server, and then reports its commits until conn fails.
-func (o *Observer) Follow(conn net.Conn, server int) error {
+// the given server, and then reports its commits until conn fails. After an error
+// it is to be called again, with whichever server leads then.
+func (o *Observer) Follow(conn net.Conn, server int, disk Disk) error {
 	s := stream{conn, bufio.NewReaderSize(conn, 64<<10)}
 	epoch, err := o.introduce(s)
 	if err != nil {
 		return err
 	}
 	o.leader.server, o.leader.epoch = server, epoch
-	backlog, err := o.catchUp(s)
+	backlog, err := o.catchUp(s, disk)
 	if err != nil {
 		return err
 	}
@@ -105,7 +102,7 @@ func (o *Observer) introduce(s stream) (int64, error) {
 
 // catchUp returns the transactions that we lack. A new leader's history counts
 // as committed only once a quorum has accepted it, which upToDate confirms.
-func (o *Observer) catchUp(s stream) ([]packet, error) {
+func (o *Observer) catchUp(s stream, disk Disk) ([]packet, error) {
 	var backlog []packet
 	proposed := map[int64]packet{}
 	kept := o.last
@@ -116,7 +113,8 @@ func (o *Observer) catchUp(s stream) ([]packet, error) {
 		}
 		switch p.kind {
 		case snap:
-			return nil, o.skipTo(p.zxid)
+			// Hanging up spares us the snapshot, and next time we will not need one.
+			return nil, errors.Join(errors.New("the leader offered only a snapshot"), o.readUpTo(p.zxid, disk))
 		case trunc:
 			// Within an epoch, a leader has merely not yet applied all that it told us.
 			if o.leader.epoch != o.epoch {
@@ -143,18 +141,27 @@ func (o *Observer) catchUp(s stream) ([]packet, error) {
 	}
 }
 
-// skipTo gives up on what a snapshot covers, unless there is still hope. The
-// error ends the connection, which spares us reading the snapshot.
-func (o *Observer) skipTo(zxid int64) error {
-	if counter(zxid) == 0 {
-		return ErrIdleLeader
+// readUpTo catches up from the disk of a leader that has applied the given zxid,
+// but no longer has in memory what we lack, as after some restarts.
+func (o *Observer) readUpTo(zxid int64, disk Disk) error {
+	if Epoch(zxid) != o.leader.epoch || zxid <= o.last {
+		return nil // Until a leader is in its own epoch, no quorum has accepted its history.
 	}
-	if zxid > o.last {
-		o.enter(Epoch(zxid))
+	txns, whole, err := logged(disk, max(o.last, o.epoch<<32), zxid)
+	if err != nil {
+		return err
+	}
+	for _, txn := range txns {
+		o.apply(txn)
+	}
+	if whole && counter(zxid) != 0 {
+		return nil // If the disk is a little behind, the rest comes next time.
+	}
+	o.enter(Epoch(zxid))
+	if o.last = zxid; !whole {
 		o.report(cluster.Fact{Kind: cluster.Missed, Zxid: zxid})
-		o.last = zxid
 	}
-	return errors.New("the leader offered only a snapshot")
+	return nil
 }
 
 // enter reports the election of an epoch, if it is new. The server is left out

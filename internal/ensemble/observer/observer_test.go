@@ -2,9 +2,11 @@ package observer
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
+	"hash/adler32"
+	"maps"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -42,6 +44,19 @@ func mark(kind packetType, epoch, counter int64) packet {
 	return packet{kind: kind, zxid: zxid(epoch, counter)}
 }
 
+type folder map[string][]byte
+
+func (f folder) List() ([]string, error)          { return slices.Collect(maps.Keys(f)), nil }
+func (f folder) Read(name string) ([]byte, error) { return f[name], nil }
+
+func logOf(txns ...packet) []byte {
+	file := wire.Encoder("ZKLG").Int32(2).Int64(0)
+	for _, txn := range txns {
+		file = append(file.Int64(int64(adler32.Checksum(txn.data))).Bytes(txn.data), 'B')
+	}
+	return append(file, make([]byte, 64)...)
+}
+
 func TestWhatIsReportedAcrossLeaders(t *testing.T) {
 	synced := packet{kind: upToDate}
 	cutShort := deletion(inform, 1, 2)
@@ -49,7 +64,7 @@ func TestWhatIsReportedAcrossLeaders(t *testing.T) {
 	for name, tc := range map[string]struct {
 		next net.Conn
 		want string
-		idle bool
+		disk folder
 	}{
 		"the old epoch's last writes come before the election": {
 			next: leads(2, deletion(proposal, 1, 2), mark(commit, 1, 2), deletion(inform, 2, 1), synced, deletion(inform, 2, 2)),
@@ -68,9 +83,30 @@ func TestWhatIsReportedAcrossLeaders(t *testing.T) {
 			next: leads(1, mark(trunc, 1, 0), deletion(proposal, 1, 1), mark(commit, 1, 1), synced, deletion(inform, 1, 2)),
 			want: "deleted 1.2",
 		},
+		"a snapshot is made up for from the leader's logs": {
+			next: leads(2, mark(snap, 2, 1)),
+			disk: folder{
+				"snapshot.0": nil, "snapshot.100000002": nil,
+				"log.100000001": logOf(deletion(inform, 1, 1), deletion(inform, 1, 2)),
+				"log.200000001": logOf(deletion(inform, 2, 1), deletion(inform, 2, 2)),
+			},
+			want: "deleted 1.2, elected 2 2.0, deleted 2.1",
+		},
+		"a leader that was itself given a snapshot has no true logs": {
+			next: leads(3, mark(snap, 3, 0)),
+			disk: folder{"log.100000001": logOf(deletion(inform, 1, 1), deletion(inform, 1, 2)), "snapshot.200000004": nil},
+			want: "elected 2 3.0, missed 3.0",
+		},
+		"the logs of a leader with no quorum yet are not read": {
+			next: leads(2, mark(snap, 1, 2)),
+			disk: folder{"log.100000001": logOf(deletion(inform, 1, 1), deletion(inform, 1, 2))},
+		},
+		"a record that is half written is left for later": {
+			next: leads(1, mark(snap, 1, 3)),
+			disk: folder{"log.100000002": logOf(deletion(inform, 1, 2), deletion(inform, 1, 3))[:90]},
+			want: "deleted 1.2",
+		},
 		"a new leader that lacks a commit":  {next: leads(2, mark(trunc, 1, 0), synced), want: "missed 1.1, elected 2 2.0"},
-		"a snapshot":                        {next: leads(2, mark(snap, 2, 5)), want: "elected 2 2.0, missed 2.5"},
-		"a snapshot from an idle leader":    {next: leads(2, mark(snap, 2, 0)), idle: true},
 		"a gap":                             {next: leads(1, synced, deletion(inform, 1, 3)), want: "missed 1.3, deleted 1.3"},
 		"a transaction that cannot be read": {next: leads(1, synced, cutShort), want: "missed 1.2"},
 	} {
@@ -80,10 +116,10 @@ func TestWhatIsReportedAcrossLeaders(t *testing.T) {
 				kind := map[cluster.FactKind]string{cluster.Deleted: "deleted", cluster.Missed: "missed", cluster.Elected: fmt.Sprint("elected ", f.Server)}
 				told = append(told, fmt.Sprintf("%s %d.%d", kind[f.Kind], Epoch(f.Zxid), counter(f.Zxid)))
 			})
-			_ = o.Follow(leads(1, synced, deletion(inform, 1, 1)), 1)
-			err := o.Follow(tc.next, 2)
+			_ = o.Follow(leads(1, synced, deletion(inform, 1, 1)), 1, nil)
+			err := o.Follow(tc.next, 2, tc.disk)
 			want := strings.TrimSuffix("elected 1 1.0, deleted 1.1, "+tc.want, ", ")
-			if got := strings.Join(told, ", "); got != want || errors.Is(err, ErrIdleLeader) != tc.idle {
+			if got := strings.Join(told, ", "); got != want {
 				t.Errorf("got  %s (%v)\nwant %s", got, err, want)
 			}
 		})
