@@ -15,6 +15,9 @@ func Builtin() Catalog {
 	return Catalog{
 		fastLock(), stableLock(), fencedLock(), exclusiveLock(), readWriteLock(), reentrantLock(), documentLock(), leaderElection(),
 		retryCreateLock(), lostWakeupLock(), noRecheckLock(), blindUnlockLock(), documentCounterLock(), goZooKeeperLock(),
+		idSequential(), idBlock(), configAtomic(), namingRegistry(), cacheNode(), cacheChildren(),
+		counterShared(), queueFIFO(), storeRegister(), storeMulti(),
+		flawedIDReadThenWrite(), flawedIDParentRecreated(), flawedConfigTorn(), flawedConfigDeaf(), flawedNamingNodeExists(),
 	}
 }
 
