@@ -7,8 +7,8 @@
 // closes, however the harness ended, the container exits and Docker removes it.
 //
 // So testcontainers' reaper is not needed, and its image would have to be pulled.
-// The first run turns it off for the whole process, through the environment,
-// unless TESTCONTAINERS_RYUK_DISABLED is set already.
+// First use turns it off for the whole process, unless TESTCONTAINERS_RYUK_DISABLED
+// is set already, and silences testcontainers' default logger.
 package docker
 
 import (

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
@@ -16,6 +17,15 @@ var ErrUnavailable = errors.New("cannot reach Docker")
 
 // engine is a connection to the Docker daemon.
 type engine struct{ *testcontainers.DockerProvider }
+
+// configureTestcontainers makes the two settings that it has only for a whole process.
+var configureTestcontainers = sync.OnceFunc(func() {
+	tclog.SetDefault(tclog.NewNoopLogger())
+	const noReaper = "TESTCONTAINERS_RYUK_DISABLED"
+	if os.Getenv(noReaper) == "" {
+		_ = os.Setenv(noReaper, "true")
+	}
+})
 
 func connect(ctx context.Context) (engine, error) {
 	e, err := dial(ctx)
@@ -47,13 +57,8 @@ func dial(ctx context.Context) (e engine, err error) {
 			return e, err
 		}
 	}
-	const noReaper = "TESTCONTAINERS_RYUK_DISABLED"
-	if os.Getenv(noReaper) == "" {
-		if err := os.Setenv(noReaper, "true"); err != nil {
-			return e, err
-		}
-	}
-	if e.DockerProvider, err = testcontainers.NewDockerProvider(testcontainers.WithLogger(tclog.NewNoopLogger())); err != nil {
+	configureTestcontainers()
+	if e.DockerProvider, err = testcontainers.NewDockerProvider(); err != nil {
 		return e, err
 	}
 	return e, e.Health(ctx)
