@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -37,7 +38,7 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
+	parsed, err := time.ParseDuration(strings.ToLower(string(text)))
 	if err != nil {
 		return fmt.Errorf("%q is not a duration: write a number and a unit, such as 500ms, 4s or 10m", text)
 	}

@@ -80,7 +80,7 @@ func drawLatency(g *generator, f *Fault) {
 }
 
 func drawReset(g *generator, f *Fault) {
-	switch card := deal(g, "reset", 0, 1, 2); {
+	switch card := deal(g, "what to reset", 0, 1, 2); {
 	case card == 0 && g.options.Servers > 1:
 		f.Server = pick(g, Leader, Follower)
 		return
