@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zkhavoc/zkhavoc/checker"
@@ -90,6 +91,8 @@ func (r InProcess) Run(ctx context.Context, job Job) history.Result {
 	h, saveErr := recorder.Close()
 	if ctx.Err() != nil {
 		err = ErrInterrupted
+	} else if err != nil && r.Repeatable {
+		err = fmt.Errorf("seed %d: %w", plan.Seed, err)
 	}
 	var result history.Result
 	if err = cmp.Or(err, saveErr); err == nil {
