@@ -71,8 +71,11 @@ func (v virtual) Run(ctx context.Context, cfg cluster.Config, body func(context.
 	if !strings.HasPrefix(fmt.Sprint(p), "deadlock") {
 		return fmt.Errorf("start the virtual clock: %v", p)
 	}
-	return errors.Join(b.err, fmt.Errorf("the run left goroutines behind, blocked at %s: end them, and close every session, before returning", b.blockedAt()))
+	return errors.Join(b.err, fmt.Errorf("%w, blocked at %s: end them, and close every session, before returning", ErrLeftBehind, b.blockedAt()))
 }
+
+// ErrLeftBehind is in the error of a run whose goroutines outlived it.
+var ErrLeftBehind = errors.New("the run left goroutines behind")
 
 // seedCryptoRand does what testing/cryptotest does, but also in a binary that is
 // no test. go-zookeeper names its lock nodes from this source.

@@ -111,18 +111,24 @@ func (c *Client) Open() (*session.Session, error) { return session.Open(c.Sessio
 // Conn returns a bare connection, which is closed when the instance ends: that
 // is the only way to interrupt code that takes no context. OnEvent may be nil.
 func (c *Client) Conn(onEvent zk.EventCallback) (*zk.Conn, error) {
-	conn, _, err := zk.Connect(c.Servers(), c.stage.Options.SessionTimeout.D(),
+	conn, _, err := c.Connect(onEvent)
+	return conn, err
+}
+
+// Connect is Conn with the channel of events that zk.Connect returns.
+func (c *Client) Connect(onEvent zk.EventCallback) (*zk.Conn, <-chan zk.Event, error) {
+	conn, events, err := zk.Connect(c.Servers(), c.stage.Options.SessionTimeout.D(),
 		zk.WithDialer(c.Dial), zk.WithHostProvider(session.Hosts(c.Servers())), zk.WithEventCallback(onEvent),
 		zk.WithLogger(silent{}), zk.WithMaxConnBufferSize(bareBufferSize), zk.WithMaxBufferSize(bareBufferSize))
 	if err != nil {
-		return nil, fmt.Errorf("connect client %d: %w", c.ID, err)
+		return nil, nil, fmt.Errorf("connect client %d: %w", c.ID, err)
 	}
 	c.stage.spawn(func() error {
 		<-c.ctx.Done()
 		conn.Close()
 		return nil
 	})
-	return conn, nil
+	return conn, events, nil
 }
 
 // bareBufferSize bounds the requests and replies of users' own code.

@@ -31,6 +31,9 @@ type answer struct {
 	Result history.Result
 	// Last says that the child is unfit for more, and ends.
 	Last bool
+	// TestFailed says that the child's test has failed, as it does after a data
+	// race or a call of t.Error. What the child printed tells which.
+	TestFailed bool
 }
 
 // Process is a harness.Station that runs each job in a child, which it starts
@@ -90,6 +93,9 @@ func (p *Process) Run(ctx context.Context, job harness.Job) history.Result {
 			return job.Failed(backend, death(job.Plan.Seed, exit, printed))
 		}
 	}
+	if a.TestFailed {
+		return job.Failed(backend, complaint(job.Plan.Seed, printed))
+	}
 	return a.Result
 }
 
@@ -100,11 +106,12 @@ func (p *Process) await() (*answer, string) {
 		line, err := p.lines.ReadBytes('\n')
 		if text, ok := bytes.CutPrefix(line, []byte(mark)); ok {
 			if a := new(answer); json.Unmarshal(text, a) == nil {
-				return a, ""
+				return a, string(printed)
 			}
 		}
 		// The runtime's last words begin with what matters most.
-		if dying(string(line)) || len(printed) > outputKept && !dying(string(printed[:16])) {
+		if dying(string(line)) || strings.HasPrefix(string(line), raceWarning) ||
+			len(printed) > outputKept && !dying(string(printed[:16])) && !bytes.HasPrefix(printed, []byte(raceWarning)) {
 			printed = printed[:0]
 		}
 		if len(printed) <= outputKept {
@@ -124,14 +131,26 @@ func death(seed uint64, exit error, printed string) error {
 	if cause, _, _ := strings.Cut(printed, "\n"); dying(printed) {
 		return fmt.Errorf("seed %d: %s, at %s", seed, cause, stacks.PanicSite(printed))
 	}
-	printed = strings.TrimSpace(printed[max(0, len(printed)-2000):])
-	if printed != "" {
+	if printed = lastWords(printed); printed != "" {
 		printed = ", after printing:\n" + printed
 	}
 	if exit == nil {
 		return fmt.Errorf("seed %d: the worker ended without a result%s", seed, printed)
 	}
 	return fmt.Errorf("seed %d: the worker died (%w)%s", seed, exit, printed)
+}
+
+func lastWords(printed string) string { return strings.TrimSpace(printed[max(0, len(printed)-2000):]) }
+
+// raceWarning begins a report of the race detector, and raceEnd ends it.
+const raceWarning, raceEnd = "WARNING: DATA RACE", "=================="
+
+func complaint(seed uint64, printed string) error {
+	if report, ok := strings.CutPrefix(printed, raceWarning); ok {
+		report, _, _ = strings.Cut(report, raceEnd)
+		return fmt.Errorf("seed %d: data race:\n%s", seed, strings.TrimSpace(report))
+	}
+	return fmt.Errorf("seed %d: the test failed in its worker process:\n%s", seed, lastWords(printed))
 }
 
 // dismiss tells a child to end, and sees to it that it does.

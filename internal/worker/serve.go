@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/zkhavoc/zkhavoc/cluster"
 	"github.com/zkhavoc/zkhavoc/harness"
-	"github.com/zkhavoc/zkhavoc/history"
 	"github.com/zkhavoc/zkhavoc/sim"
 	"github.com/zkhavoc/zkhavoc/workloads"
 )
@@ -31,6 +31,18 @@ const gcPercent = 400
 // Serve runs the jobs that come on standard input, until it closes. It is the
 // whole life of a child: if a run stops the clock, it ends the process.
 func Serve(t *testing.T, catalog workloads.Catalog) {
+	serve(t, catalog, sim.Virtual(t), func() bool { return false })
+}
+
+// ServeGuest is Serve for a user's code, which may leave goroutines behind.
+func ServeGuest(t *testing.T, catalog workloads.Catalog) {
+	// Such goroutines keep their whole run in memory, until the child is replaced.
+	const mostLeaks = 20
+	backend := &Forgiving{Backend: sim.Virtual(t)}
+	serve(t, catalog, backend, func() bool { return backend.leaks >= mostLeaks })
+}
+
+func serve(t *testing.T, catalog workloads.Catalog, virtual cluster.Backend, wornOut func() bool) {
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(gcPercent)
 	// Ctrl-C is the parent's to hear; it closes the input, as its death would.
@@ -49,23 +61,24 @@ func Serve(t *testing.T, catalog workloads.Catalog) {
 			jobs <- job
 		}
 	}()
-	clock := &watched{Backend: sim.Virtual(t)}
+	clock := &watched{Backend: virtual}
 	runner := harness.InProcess{Backend: clock, Catalog: catalog, Repeatable: true}
 	for job := range jobs {
 		stop := clock.watch(func(err error) {
-			reply(job.Failed(backend, fmt.Errorf("seed %d: %w", job.Plan.Seed, err)), true)
+			reply(answer{Result: job.Failed(backend, fmt.Errorf("seed %d: %w", job.Plan.Seed, err)), Last: true})
 			os.Exit(1)
 		})
 		result := runner.Run(ctx, job)
 		stop()
 		// A run that went wrong may have left goroutines behind.
-		if reply(result, result.Error != ""); result.Error != "" {
+		a := answer{Result: result, Last: result.Error != "" || t.Failed() || wornOut(), TestFailed: t.Failed()}
+		if reply(a); a.Last {
 			return
 		}
 	}
 }
 
-func reply(result history.Result, last bool) {
-	text, _ := json.Marshal(answer{result, last}) // Every field encodes.
+func reply(a answer) {
+	text, _ := json.Marshal(a) // Every field encodes.
 	fmt.Printf("\n%s%s\n", mark, text)
 }
