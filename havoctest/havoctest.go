@@ -75,35 +75,37 @@ const (
 // run. It stops at the first failure.
 func Run(t *testing.T, recipe Recipe, options Options) {
 	t.Helper()
+	notes, err := try(t, recipe, options)
+	if err != nil {
+		t.Error(err)
+	}
+	for _, note := range notes {
+		t.Log(note)
+	}
+}
+
+func try(t *testing.T, recipe Recipe, options Options) (notes []string, err error) {
 	call, err := identify(t)
 	if err != nil {
-		t.Errorf("havoctest: %v", err)
-		return
+		return nil, fmt.Errorf("havoctest: %w", err)
 	}
 	s, err := newSearch(call, recipe, options)
+	if err != nil {
+		return nil, fmt.Errorf("havoctest: %w", err)
+	}
 	if wanted, isWorker := os.LookupEnv(workerVariable); isWorker {
-		if wanted == call.name() && err == nil {
+		if wanted == call.name() {
 			serve(t, s.workload)
 		}
-		return
-	}
-	if err != nil {
-		t.Errorf("havoctest: %v", err)
-		return
+		return nil, nil
 	}
 	ctx, cancel := beforeDeadline(t)
 	defer cancel()
 	defer s.start(t, options.Backend)()
-	err = s.run(ctx)
-	for _, note := range s.notes {
-		t.Log(note)
-	}
-	if errors.Is(err, harness.ErrInterrupted) {
+	if err = s.run(ctx); errors.Is(err, harness.ErrInterrupted) {
 		err = errors.New("inconclusive: the test's time ran out first; raise -timeout, or try fewer seeds")
 	}
-	if err != nil {
-		t.Error(err)
-	}
+	return s.notes, err
 }
 
 // beforeDeadline leaves time to save and tell what was found before -timeout
