@@ -48,9 +48,9 @@ func ReadJSON[T any](path string) (*T, error) {
 	return decode[T](path, 1, text)
 }
 
-// ReadResults calls each with every result of a sweep's file. A last line that
-// a crash cut off is no result, and is passed over.
-func ReadResults(path string, each func(*history.Result) error) error {
+// ReadResults calls each with every result of a sweep or a suite. A last line
+// that a crash cut off is no result, and is passed over.
+func ReadResults[T history.Result | history.SuiteRun](path string, each func(*T) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func ReadResults(path string, each func(*history.Result) error) error {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 || unfinished && !json.Valid(lines.Bytes()) {
 			continue
 		}
-		result, err := decode[history.Result](path, n, lines.Bytes())
+		result, err := decode[T](path, n, lines.Bytes())
 		if err == nil {
 			err = each(result)
 		}

@@ -30,6 +30,11 @@ func ReadFile(path string, knownRecipe func(name string) error) (Plan, error) {
 		return Plan{}, err
 	}
 	defer file.Close()
+	return Read(file, path, knownRecipe)
+}
+
+// Read is ReadFile for a plan that is already open. Errors call it path.
+func Read(file io.Reader, path string, knownRecipe func(name string) error) (Plan, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxPlanBytes+1))
 	if err != nil {
 		return Plan{}, err

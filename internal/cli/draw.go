@@ -2,14 +2,18 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zkhavoc/zkhavoc/harness"
+	"github.com/zkhavoc/zkhavoc/harness/suite"
 	"github.com/zkhavoc/zkhavoc/history"
 	"github.com/zkhavoc/zkhavoc/reports"
 	"github.com/zkhavoc/zkhavoc/workloads"
@@ -36,20 +40,38 @@ func drawRun(r *history.Result, into string) error {
 	return nil
 }
 
-// drawExamples draws the first run of each kind of failure, if it was kept.
-func drawExamples(s *history.Summary) error {
-	examples := map[string]*history.Result{}
+// examplesOf returns the first run of each kind of failure, and the first with no
+// verdict, if they were kept.
+func examplesOf(s *history.Summary) (examples []*history.Result) {
 	for i := range s.Failures {
-		examples[s.Failures[i].First.Dir] = &s.Failures[i].First
+		examples = append(examples, &s.Failures[i].First)
 	}
-	if s.Trouble != nil {
-		examples[s.Trouble.Dir] = s.Trouble
-	}
-	delete(examples, "")
+	return slices.DeleteFunc(append(examples, s.Trouble), func(r *history.Result) bool { return r == nil || r.Dir == "" })
+}
+
+func drawExamples(s *history.Summary) error { return drawRuns(examplesOf(s)) }
+
+// drawRuns draws each run once, in its own folder.
+func drawRuns(runs []*history.Result) error {
 	var drawing errgroup.Group
 	drawing.SetLimit(runtime.GOMAXPROCS(0))
-	for _, r := range examples {
-		drawing.Go(func() error { return drawRun(r, "") })
+	drawn := map[string]bool{}
+	for _, r := range runs {
+		if !drawn[r.Dir] {
+			drawn[r.Dir] = true
+			drawing.Go(func() error { return drawRun(r, "") })
+		}
 	}
 	return drawing.Wait()
+}
+
+// drawSuite draws the examples of a suite's cases, and then its own outputs. A run
+// that cannot be drawn does not keep the verdict from being written.
+func drawSuite(f *suite.Folder) error {
+	var runs []*history.Result
+	for i := range f.Suite.Cases {
+		c := &f.Suite.Cases[i]
+		runs = slices.AppendSeq(append(runs, examplesOf(&c.Summary)...), maps.Values(c.Shrunk))
+	}
+	return errors.Join(drawRuns(runs), reports.WriteSuite(f.Dir, f.Suite))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zkhavoc/zkhavoc/harness/suite"
 	"github.com/zkhavoc/zkhavoc/history"
 	"github.com/zkhavoc/zkhavoc/nemesis"
 	"github.com/zkhavoc/zkhavoc/workloads"
@@ -29,6 +30,11 @@ func listing() (all []listed) {
 	}
 	for _, k := range nemesis.Kinds() {
 		all = append(all, listed{Type: "fault", Name: string(k), Summary: k.Summary()})
+	}
+	for _, name := range suite.Builtin() {
+		if d, err := suiteLoader().Load(name); err == nil { // A test holds that they load.
+			all = append(all, listed{Type: "suite", Name: name, Summary: d.Description})
+		}
 	}
 	return all
 }

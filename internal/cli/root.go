@@ -45,6 +45,6 @@ harness itself, 3 inconclusive.`,
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRun(), newReplay(), newShrink(), newCompare(), newList(), newVersion(), newWorker())
-	root.AddCommand(newCheck(), newLocks(), newServe(), newDoctor(), newClean())
+	root.AddCommand(newSuite(), newReport(), newCheck(), newLocks(), newServe(), newDoctor(), newClean())
 	return root
 }
