@@ -105,9 +105,10 @@ func (a *audience) settle(ctx context.Context, admin *Client, truth look, final 
 	return err
 }
 
+// await reports whether the readers reached the true state.
 func (a *audience) await(ctx context.Context, admin *Client, truth look, final func(history.Value) bool) (reached bool, err error) {
 	var noted *history.Value
-	reached = a.stage.Await(func() bool {
+	a.stage.Await(func() bool {
 		var now history.Value
 		if now, err = truth(ctx); err != nil {
 			return true
@@ -116,7 +117,8 @@ func (a *audience) await(ctx context.Context, admin *Client, truth look, final f
 			noted = &now
 			admin.Note(history.Event{F: view.FactTruth, Value: now})
 		}
-		return a.allShow(now) && (final == nil || final(now))
+		reached = a.allShow(now)
+		return reached && (final == nil || final(now))
 	})
 	if err != nil {
 		return false, err

@@ -16,6 +16,9 @@ import (
 	"github.com/zkhavoc/zkhavoc/recipes/session"
 )
 
+// ErrClosed is what a cache gives once it has been closed.
+var ErrClosed = standing.ErrClosed
+
 // Entry is a node as a cache last read it. It is zero for a missing node.
 type Entry struct {
 	Exists bool

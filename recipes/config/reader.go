@@ -11,6 +11,9 @@ import (
 	"github.com/zkhavoc/zkhavoc/recipes/session"
 )
 
+// ErrClosed is what a Reader gives once it has been closed.
+var ErrClosed = standing.ErrClosed
+
 // Set is one publication. Before the first it has version 0 and no values.
 type Set struct {
 	// Values is shared between callers, and must not be changed.
