@@ -35,7 +35,9 @@ func stableLock() *Workload {
 	l := modalLock(lock.Options{Mode: lock.Stable}, 1)
 	l.Unfenced = true
 	w := l.Workload("lock/stable", "persistent nodes, broken only when the owner has left ZooKeeper and the service registry", lockPromises(), nil)
-	w.Grace = func(o history.Options) time.Duration { return o.RegistryTTL.D() + time.Duration(o.Clients)*lock.DefaultPoll }
+	w.Grace = func(o history.Options) time.Duration {
+		return o.RegistryTTL.D() + time.Duration(o.Clients)*lock.DefaultPoll
+	}
 	return w
 }
 

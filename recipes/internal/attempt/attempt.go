@@ -74,8 +74,8 @@ func CheckVersion(node string, stat *zk.Stat) error {
 
 // CheckName refuses a name that is not that of a single node.
 func CheckName(what, name string) error {
-	if name == "" || name == "." || name == ".." || strings.Contains(name, "/") {
-		return fmt.Errorf("%w: %q cannot be a %s; give a name without slashes", zk.ErrInvalidPath, name, what)
+	if name == "" || strings.Contains(name, "/") || session.CheckPath("/"+name) != nil {
+		return fmt.Errorf("%w: %q cannot be a %s; give a name without slashes or control characters", zk.ErrInvalidPath, name, what)
 	}
 	return nil
 }
