@@ -217,6 +217,20 @@ func TestCloseReportsAReleaseThatItHadToDrop(t *testing.T) {
 	})
 }
 
+func TestARefusedUnlockCanBeRepeated(t *testing.T) {
+	scenario(t, func(t *testing.T, a, b *client) {
+		g, err := a.Lock(t.Context(), key)
+		check(t, err)
+		a.server = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "log in", http.StatusUnauthorized) })
+		if err := g.Unlock(t.Context()); err == nil || !strings.Contains(err.Error(), "401") {
+			t.Fatalf("got %v", err)
+		}
+		a.server = b.server
+		check(t, g.Unlock(t.Context()))
+		wantHolders(t, b)
+	})
+}
+
 func TestClearRemovesOnlyTheInstanceNamed(t *testing.T) {
 	scenario(t, func(t *testing.T, a, b *client) {
 		cleared, err := a.RLock(t.Context(), key)

@@ -97,13 +97,18 @@ func (g *Grant) enter(ctx context.Context, kind string, whenHeld error) error {
 }
 
 // Unlock releases the grant. If ctx ends first, the release goes on in the background.
+// If the store refuses it, say for want of credentials, Unlock may be called again.
 func (g *Grant) Unlock(ctx context.Context) error {
 	if g.released.Swap(true) {
 		return describe("unlock", g.key, ErrReleased)
 	}
 	err := persist(ctx, func() error { return g.leave(ctx) })
-	if err != nil && !errors.Is(err, ErrLost) && ctx.Err() != nil {
+	switch {
+	case err == nil || errors.Is(err, ErrLost):
+	case ctx.Err() != nil:
 		g.leaveLater()
+	default:
+		g.released.Store(false)
 	}
 	return describe("unlock", g.key, err)
 }

@@ -37,7 +37,8 @@ type Lock struct {
 // New returns the lock whose node is "holder" in folder.
 func New(s *session.Session, folder string) *Lock { return &Lock{s, folder} }
 
-// Grant is proof of holding.
+// Grant is proof of holding, with a fencing Token, the Path of its node, and a Context
+// that ends when the lock may be lost.
 type Grant struct{ contend.Hold }
 
 // Unlock releases the lock, even after it was lost. If ctx ends first, the release

@@ -68,8 +68,9 @@ type hold struct {
 	depth  int // 0 while waiting
 }
 
-// Grant is proof of holding. A Fast grant's Context ends with the connection. A
-// Stable one's ends when its node is seen to be gone, or as LeasedRegistry says.
+// Grant is proof of holding, with a fencing Token, the Path of its node, and a Context
+// that ends when the lock may be lost: when the node is seen to be gone, and also, if
+// Fast, with the connection or, if Stable, as LeasedRegistry says.
 type Grant struct{ contend.Hold }
 
 type ownerKey struct{}

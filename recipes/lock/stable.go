@@ -87,32 +87,46 @@ func (l *Lock) wait(ctx context.Context, t *contend.Ticket, patience time.Durati
 
 // suspect is a stable node whose session has ended.
 type suspect struct {
-	instance string
-	version  int32
+	node, instance string
+	version        int32
+}
+
+func isStable(node string) bool { return contend.Entry{Name: path.Base(node)}.Is(contend.Stable) }
+
+// findSuspect looks at the node in the way. If that is a fast waiter, which may have
+// no Registry, it looks at the head of the queue on its behalf.
+func (l *Lock) findSuspect(c *session.Conn, node string) (*suspect, error) {
+	if !isStable(node) {
+		names, _, err := c.Children(l.folder)
+		queue := contend.Order(names)
+		if len(queue) == 0 || !queue[0].Is(contend.Stable) {
+			return nil, err
+		}
+		node = l.folder + "/" + queue[0].Name
+	}
+	data, stat, err := c.Get(node)
+	if err != nil {
+		return nil, err
+	}
+	r, ok := decode(data)
+	if !ok {
+		return nil, fmt.Errorf("%s was written by another version", node)
+	}
+	if present, _, err := c.Exists(presenceOf(l.opts.Namespace, r.Session)); err != nil || present {
+		return nil, err
+	}
+	return &suspect{node, r.Instance, stat.Version}, nil
 }
 
 // breakAbandoned removes a stable node if its owner has neither a session nor a
 // registration, and reports whether the node is gone.
-func (l *Lock) breakAbandoned(ctx context.Context, node string) (gone bool, err error) {
-	if !(contend.Entry{Name: path.Base(node)}).Is(contend.Stable) || l.session.Connection().Err() != nil {
+func (l *Lock) breakAbandoned(ctx context.Context, blocker string) (gone bool, err error) {
+	if l.session.Connection().Err() != nil {
 		return false, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, inquiryLimit)
 	defer cancel()
-	found, err := session.Call(ctx, l.session, func(c *session.Conn) (*suspect, error) {
-		data, stat, err := c.Get(node)
-		if err != nil {
-			return nil, err
-		}
-		r, ok := decode(data)
-		if !ok {
-			return nil, fmt.Errorf("%s was written by another version", node)
-		}
-		if present, _, err := c.Exists(presenceOf(l.opts.Namespace, r.Session)); err != nil || present {
-			return nil, err
-		}
-		return &suspect{r.Instance, stat.Version}, nil
-	})
+	found, err := session.Call(ctx, l.session, func(c *session.Conn) (*suspect, error) { return l.findSuspect(c, blocker) })
 	if found == nil {
 		return absent(err)
 	}
@@ -120,7 +134,7 @@ func (l *Lock) breakAbandoned(ctx context.Context, node string) (gone bool, err 
 		return false, err
 	}
 	// An owner that is back has claimed the node, which changed its version.
-	switch err := l.session.Do(ctx, func(c *session.Conn) error { return c.Delete(node, found.version) }); {
+	switch err := l.session.Do(ctx, func(c *session.Conn) error { return c.Delete(found.node, found.version) }); {
 	case err == nil:
 		return true, nil
 	case errors.Is(err, zk.ErrBadVersion):

@@ -100,6 +100,22 @@ func TestTryLockBreaksEveryAbandonedNodeButNoneOnADoubt(t *testing.T) {
 	})
 }
 
+func TestAFastWaiterWithoutARegistryDoesNotShieldADeadHolder(t *testing.T) {
+	scene.Play(t, func(s *scene.Scene) {
+		var d directory
+		dead := contend(s, d.options("dead"))
+		dead.take()
+		helpless := contend(s, fast).queue()
+		dead.client.CutOff()
+		d.remove("dead")
+		time.Sleep(time.Minute)
+		s.Want(helpless.Waiting(), "broke the lock without a registry")
+		behind := contend(s, d.options("behind")).queue()
+		granted(s, helpless)
+		s.Want(behind.Waiting(), "granted out of turn")
+	})
+}
+
 const ttl = 30 * time.Second
 
 // register uses a session of its own, as if on another ensemble.

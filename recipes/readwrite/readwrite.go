@@ -68,7 +68,8 @@ func (l *Lock) acquire(ctx context.Context, kind contend.Kind, patience time.Dur
 	return &Grant{hold, q}, nil
 }
 
-// Grant is proof of holding, for reading or for writing.
+// Grant is proof of holding, for reading or for writing. It has a fencing Token, the
+// Path of its node, and a Context that ends when the lock may be lost.
 type Grant struct {
 	contend.Hold
 	queue *contend.Queue
