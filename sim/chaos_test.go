@@ -125,13 +125,8 @@ func chaos(t *testing.T, seed uint64) (trace []string) {
 func TestUnderAnyFaultsReplicasAgreeAndRunsRepeat(t *testing.T) {
 	for seed := range *chaosSeeds {
 		first, second := chaos(t, seed), chaos(t, seed)
-		for i := range max(len(first), len(second)) {
-			if i == min(len(first), len(second)) {
-				t.Fatalf("seed %d: one run saw %d things and the other %d", seed, len(first), len(second))
-			}
-			if first[i] != second[i] {
-				t.Fatalf("seed %d diverged:\n%s\n%s", seed, first[i], second[i])
-			}
+		if i := firstDifference(first, second); i >= 0 {
+			t.Fatalf("seed %d diverged:\n%s\n%s", seed, append(first, "the end")[i], append(second, "the end")[i])
 		}
 	}
 }

@@ -19,7 +19,7 @@ func TestTheHandshakeNegotiates(t *testing.T) {
 		for _, c := range []struct {
 			asked, given time.Duration
 			readOnlyByte bool
-		}{{time.Millisecond, 2 * cluster.Tick, true}, {time.Hour, time.Minute, false}, {timeout, timeout, true}} {
+		}{{time.Millisecond, 2 * cluster.Tick, true}, {48 * time.Hour, 24 * time.Hour, false}, {timeout, timeout, true}} {
 			hello := fresh(c.asked)
 			hello.KnowsReadOnly = c.readOnlyByte
 			got := must(s.greet(1, 1, hello)).hello

@@ -36,36 +36,49 @@ func TestAFollowerReadIsSometimesStaleWithNoFault(t *testing.T) {
 	})
 }
 
-// The followers see a close and elect at once; the leader sees silence, and so
-// goes on answering. It lasts into the next epoch only if that is quick to come.
+// The followers hear nothing and elect another, while their last words are still
+// trickling in to the old leader, which so has no reason to stop answering.
 func TestASyncReadIsStaleOnADeposedLeader(t *testing.T) {
 	stale := 0
 	for seed := range uint64(40) {
 		play(t, cluster.Config{Seed: seed}, func(s *scene) {
-			leader, followers := s.roles()
-			reader := s.raw(1, leader)
-			reader.call(create("/x", 0))
-			reader.call(set("/x", "old"))
-
-			s.isolate([]int{leader}, followers)
-			thaw := must(s.Freeze(s.ctx, leader))
-			time.Sleep(3 * time.Second)
-			expect(t, "write in the new epoch", s.raw(2, followers[0]).call(set("/x", "new")).code, wire.OK)
-
-			reader.send(on(wire.OpSync, "/x"))
-			reader.send(on(wire.OpGetData, "/x"))
-			check(thaw(s.ctx))
-			_, _ = reader.receive()
-			if a, err := reader.receive(); err == nil {
-				expect(t, "read after sync", a.body.Text(), "old")
+			if s.syncReadOnDeposedLeader() == "old" {
 				stale++
 			}
 		})
 	}
 	t.Logf("%d of 40 sync-reads were stale", stale)
-	if stale == 0 {
-		t.Error("the deposed leader never answered")
+	if stale < 5 {
+		t.Error("real servers showed it 7 times in 8")
 	}
+}
+
+// syncReadOnDeposedLeader returns what the old leader says after the new one has
+// acknowledged a write, or "" if it has resigned by then.
+func (s *scene) syncReadOnDeposedLeader() string {
+	leader, followers := s.roles()
+	reader := s.raw(1, leader)
+	reader.call(create("/x", 0))
+	reader.call(set("/x", "old"))
+	time.Sleep(cluster.Tick)
+
+	links := cluster.Between(nodes(leader), nodes(followers...))
+	slow := must(s.Delay(s.ctx, 800*time.Millisecond, links[1], links[3]))
+	time.Sleep(time.Second)
+	cut := must(s.Hold(s.ctx, links[0], links[2]))
+	defer s.heal(slow, cut)
+	time.Sleep(1100 * time.Millisecond)
+	for {
+		if writer, err := s.greet(2, followers[0], fresh(timeout)); err == nil {
+			writer.call(set("/x", "new"))
+			break
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	_, _ = reader.Write(append(requestFrame(8, on(wire.OpSync, "/x")), requestFrame(9, on(wire.OpGetData, "/x"))...))
+	_, _ = reader.receive()
+	a, _ := reader.receive()
+	return a.body.Text()
 }
 
 func TestADeposedLeaderCommitsNothingAndItsWriteVanishes(t *testing.T) {

@@ -12,7 +12,11 @@ import (
 	"github.com/zkhavoc/zkhavoc/sim/internal/znode"
 )
 
-const minTimeout = 2 * cluster.Tick
+// The bounds on a session's timeout.
+const (
+	minTimeout = 2 * cluster.Tick
+	maxTimeout = 24 * time.Hour
+)
 
 // client is a server's side of a client's connection.
 type client struct {
@@ -103,7 +107,7 @@ func (c *client) handshake(body []byte) {
 		return
 	}
 	c.knowsReadOnly = hello.KnowsReadOnly
-	c.timeout = min(max(time.Duration(hello.Timeout)*time.Millisecond, minTimeout), s.ensemble.maxTimeout)
+	c.timeout = min(max(time.Duration(hello.Timeout)*time.Millisecond, minTimeout), maxTimeout)
 	if hello.Session == 0 {
 		s.sessionsMade++
 		c.attach(int64(s.id)<<56 | s.sessionsMade)

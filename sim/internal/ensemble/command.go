@@ -11,9 +11,7 @@ type traffic struct{ received, sent int64 }
 // something here. Any other word gets no answer.
 func (c *client) command(word string) {
 	s, mode := c.server, "follower"
-	if len(s.ensemble.servers) == 1 {
-		mode = "standalone"
-	} else if s.leader != nil {
+	if s.leader != nil {
 		mode = "leader"
 	}
 	waiting, ephemerals, watches := 0, 0, 0

@@ -8,7 +8,7 @@ import (
 const (
 	// finalizeWait is how long a server with a quorum for its vote waits for a better one.
 	finalizeWait = 200 * time.Millisecond
-	maxResend    = 16 * finalizeWait
+	maxResend    = 4 * finalizeWait
 )
 
 // candidate is a server and how far its history goes.
@@ -115,11 +115,20 @@ func (s *server) tally() {
 		s.election.finalizing = vote
 		s.after(finalizeWait, func() {
 			if s.vote == vote {
-				// A real follower's first call finds the new leader not yet listening.
-				s.decide(s.throw().Between(750*time.Millisecond, 1350*time.Millisecond))
+				s.decide(s.firstCall())
 			}
 		})
 	}
+}
+
+// firstCall returns how long it takes to get through to a new leader. Real
+// elections take a quarter of a second when it is already listening, and over a
+// second when its followers must call again; here half go each way.
+func (s *server) firstCall() time.Duration {
+	if s.ensemble.servers[s.vote.id-1].dice.Fork(uint64(s.vote.round)).OneIn(2) {
+		return s.throw().Between(750*time.Millisecond, 1300*time.Millisecond)
+	}
+	return s.throw().Between(time.Millisecond, 100*time.Millisecond)
 }
 
 // decide takes up the role that the vote gives; a follower calls its leader after a pause.

@@ -18,10 +18,9 @@ import (
 
 // Ensemble is the servers, and a view of them that none of them has.
 type Ensemble struct {
-	world      *simnet.World
-	servers    []*server
-	maxTimeout time.Duration
-	ledger     ledger
+	world   *simnet.World
+	servers []*server
+	ledger  ledger
 	// newest is the leader of the latest epoch to be established.
 	newest *leader
 
@@ -36,7 +35,7 @@ type Ensemble struct {
 
 // New starts the servers, and steps the World until they are all serving.
 func New(w *simnet.World, cfg cluster.Config) *Ensemble {
-	e := &Ensemble{world: w, maxTimeout: max(time.Minute, cfg.SessionTimeout), ledger: ledger{observe: cfg.Observe}}
+	e := &Ensemble{world: w, ledger: ledger{observe: cfg.Observe}}
 	for id := 1; id <= cfg.Servers; id++ {
 		e.servers = append(e.servers, newServer(e, id))
 	}

@@ -90,7 +90,7 @@ func (s *server) thaw() {
 }
 
 func (s *server) boot() {
-	s.after(s.throw().Between(600*time.Millisecond, time.Second), func() {
+	s.after(s.throw().Between(450*time.Millisecond, time.Second), func() {
 		s.running, s.vote, s.traffic = true, ballot{}, traffic{}
 		s.look()
 	})
