@@ -3,6 +3,7 @@ package sim_test
 import (
 	"flag"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -29,7 +30,7 @@ func TestRandomOperationsGiveWhatRealServersGive(t *testing.T) {
 	var heard factLog
 	outcomes := map[string]int{}
 	err := perform(t.Context(), localtest.Backend(t), cluster.Config{Observe: heard.add}, func(genuine *scene) {
-		for n := 0; n*sequenceLength < *differentialOps && !t.Failed(); n++ {
+		for n := 0; n*sequenceLength < *differentialOps; n++ {
 			seed := *differentialSeed + uint64(n)
 			want := transcribe(genuine, &heard, seed)
 			var simulated factLog
@@ -37,7 +38,7 @@ func TestRandomOperationsGiveWhatRealServersGive(t *testing.T) {
 			play(t, cluster.Config{Seed: seed, Observe: simulated.add}, func(s *scene) { got = transcribe(s, &simulated, seed) })
 			if i := firstDifference(got, want); i >= 0 {
 				t.Errorf("-differential.seed %d differs after\n%s\nreal:      %s\nsimulated: %s",
-					seed, strings.Join(want[max(0, i-8):i], "\n"), append(want, "the end")[i], append(got, "the end")[i])
+					seed, strings.Join(want[max(0, i-3):i], "\n"), append(want, "the end")[i], append(got, "the end")[i])
 			}
 			for _, line := range want {
 				if _, after, ok := strings.Cut(line, " => "); ok {
@@ -165,14 +166,22 @@ func (tr *transcript) attach(i int, hello wire.Hello) {
 		tr.catchUp(i)
 	}
 	if r != nil {
-		_ = r.Close()
+		hangUp(r)
 	}
+}
+
+// hangUp makes the server close the connection, and so returns only once it has
+// dropped the connection's watches.
+func hangUp(r *raw) {
+	_, _ = r.Write(wire.Encoder(nil).Int32(2 * wire.MaxFrame))
+	_, _ = io.Copy(io.Discard, r)
+	_ = r.Close()
 }
 
 func (tr *transcript) end(i int) {
 	tr.unordered = [3]bool{true, true, true}
 	tr.exchange(i, wire.Request{Op: wire.OpCloseSession})
-	_ = tr.conns[i].Close()
+	hangUp(tr.conns[i])
 }
 
 func (tr *transcript) catchUp(i int) {
@@ -197,6 +206,9 @@ func (tr *transcript) exchange(i int, q wire.Request) {
 	result := ""
 	if a.code == wire.OK {
 		result = tr.result(q.Op, &a.body)
+	}
+	if a.code == wire.NoNode || a.code == wire.OK && q.Op == wire.OpDelete {
+		tr.made = slices.DeleteFunc(tr.made, func(path string) bool { return path == q.Path })
 	}
 	tr.note("%d: %s => %d at %d%s, %d bytes more, %v", i, describe(q), a.code, tr.zxid(a.zxid), result, a.body.Len(), a.body.Err())
 }

@@ -14,7 +14,7 @@ import (
 type generator struct {
 	*rand.Rand
 	root string
-	// made holds the paths most recently created, with their suffixes.
+	// made holds the paths, with their suffixes, that were created and may still exist.
 	made []string
 }
 
@@ -28,8 +28,8 @@ func (g *generator) rarely() bool { return g.IntN(25) == 0 }
 
 // goodPath returns a well-formed path at or below the root.
 func (g *generator) goodPath() string {
-	if len(g.made) > 0 && g.IntN(2) == 0 {
-		return pick(g, g.made[max(0, len(g.made)-12):]...)
+	if len(g.made) > 0 && g.IntN(4) > 0 {
+		return pick(g, g.made[max(0, len(g.made)-10):]...)
 	}
 	p := g.root
 	for range pick(g, 0, 1, 1, 1, 1, 2, 2, 2, 3) {
@@ -93,6 +93,9 @@ func (g *generator) acl() []wire.ACL {
 
 func (g *generator) create() wire.Request {
 	q := wire.Request{Op: pick(g, wire.OpCreate, wire.OpCreate2), Path: g.target(), Data: g.data(), ACL: g.acl(), Mode: pick[int32](g, 0, 0, 0, 1, 2, 3)}
+	if g.IntN(2) == 0 {
+		q.Path += pick(g, "/a", "/b")
+	}
 	switch g.IntN(16) {
 	case 0, 1:
 		q.Op, q.Mode = wire.OpCreateContainer, 4

@@ -10,6 +10,7 @@ type Code int32
 const (
 	OK                      Code = 0
 	RuntimeInconsistency    Code = -2
+	MarshallingError        Code = -5
 	Unimplemented           Code = -6
 	BadArguments            Code = -8
 	NoNode                  Code = -101

@@ -63,6 +63,9 @@ func (r *request) answer(e wire.Encoder) (wire.Encoder, wire.Code) {
 
 func (r *request) readNode(e wire.Encoder, ask *wire.Request) (wire.Encoder, wire.Code) {
 	s := r.client.server
+	if ask.Op == wire.OpExists && strings.IndexByte(ask.Path, 0) >= 0 {
+		return e, wire.BadArguments
+	}
 	n, children := s.tree.Get(ask.Path)
 	perms, kind := wire.PermRead, dataWatch
 	switch ask.Op {

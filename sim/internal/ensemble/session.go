@@ -100,7 +100,7 @@ func (r *request) written() {
 	case r.Op == wire.OpCloseSession:
 		c.send(c.reply(r.Xid, wire.OK))
 		c.close()
-	case r.Op == wire.OpMulti:
+	case r.Op == wire.OpMulti && txn.Code != wire.MarshallingError:
 		c.send(multiResults(c.reply(r.Xid, wire.OK), r.Parts, txn))
 	case txn.Code != wire.OK:
 		c.send(c.reply(r.Xid, txn.Code))

@@ -98,11 +98,11 @@ func (w *watches) trigger(c *znode.Change) {
 			}
 		}
 	}
-	w.tell(c.Event, c.Path)
+	w.tell(c.Event, c.Path, c.Node)
 	if c.Event != wire.NodeDataChanged {
 		parent, _ := znode.Split(c.Path)
 		w.collect(parent, childWatch, once, persistent)
-		w.tell(wire.NodeChildrenChanged, parent)
+		w.tell(wire.NodeChildrenChanged, parent, c.Parent)
 	}
 }
 
@@ -127,9 +127,13 @@ func (w *watches) collect(path string, kind watchKind, least, most watchMode) {
 	}
 }
 
-func (w *watches) tell(event wire.EventType, path string) {
+// tell notifies those collected who may read the node, as servers have done since
+// the fix for CVE-2024-23944. The others' watches are used up all the same.
+func (w *watches) tell(event wire.EventType, path string, n *znode.Node) {
 	for _, c := range w.told {
-		c.notify(event, path)
+		if c.who.May(wire.PermRead, n) {
+			c.notify(event, path)
+		}
 	}
 	w.told = w.told[:0]
 }
@@ -188,21 +192,24 @@ func (c *client) addWatch(path string, mode int32) wire.Code {
 	return wire.OK
 }
 
-// findWatches looks for the client's watches of a type, and removes them if asked.
+// findWatches removes the client's watches of a type, or only looks for one. In
+// ZooKeeper 3.8.0 looking finds those of any connection to the server.
 func (c *client) findWatches(path string, watcherType int32, remove bool) wire.Code {
 	types := [...][]watchKind{1: {childWatch}, 2: {dataWatch}, 3: {childWatch, dataWatch}}
 	if watcherType < 1 || int(watcherType) >= len(types) {
 		return wire.BadArguments
 	}
 	w, code := &c.server.watches, wire.NoWatcher
-	x := w.find(path, c)
-	for _, kind := range types[watcherType] {
-		if x != nil && x.modes[kind] != unwatched {
-			if code = wire.OK; remove {
-				x.modes[kind] = unwatched
+	list := w.byPath[path]
+	for i, x := range list {
+		for _, kind := range types[watcherType] {
+			if x.modes[kind] != unwatched && (x.client == c || !remove) {
+				if code = wire.OK; remove {
+					list[i].modes[kind] = unwatched
+				}
 			}
 		}
 	}
-	w.prune(path, w.byPath[path])
+	w.prune(path, list)
 	return code
 }

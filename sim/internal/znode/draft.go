@@ -46,10 +46,14 @@ func (d *Draft) put(txn *Txn, path string, n *Node) {
 }
 
 func (d *Draft) record(txn *Txn, c Change) {
-	d.put(txn, c.Path, c.Node)
-	if c.parent != nil {
+	if c.Event == wire.NodeDeleted {
+		d.put(txn, c.Path, nil)
+	} else {
+		d.put(txn, c.Path, c.Node)
+	}
+	if c.Parent != nil {
 		dir, _ := Split(c.Path)
-		d.put(txn, dir, c.parent)
+		d.put(txn, dir, c.Parent)
 	}
 	txn.add(c)
 }
@@ -138,10 +142,12 @@ func CreateOp(r *wire.Request) wire.Op {
 func (d *Draft) create(txn *Txn, r *wire.Request, who Credentials) wire.Code {
 	op, timed := r.Op, CreateOp(r) == wire.OpCreateTTL
 	if txn.Op == wire.OpMulti {
-		op = CreateOp(r)
+		if op = CreateOp(r); timed && r.Op != op {
+			return wire.MarshallingError
+		}
 	}
 	if r.Mode < 0 || r.Mode > modeTTLSequential || !hasParent(r.Path) ||
-		timed && (r.TTL <= 0 || r.TTL > maxTTL) || !timed && (r.TTL >= 0 || op == wire.OpCreateTTL) {
+		timed && (r.TTL <= 0 || r.TTL > maxTTL) || !timed && op == wire.OpCreateTTL {
 		return wire.BadArguments
 	}
 	acl := who.resolve(r.ACL)
@@ -224,7 +230,7 @@ func (d *Draft) remove(txn *Txn, path string) {
 	dir, _ := Split(path)
 	parent := *d.get(dir)
 	parent.children, parent.Pzxid = parent.children-1, txn.Zxid
-	d.record(txn, Change{wire.NodeDeleted, path, nil, &parent})
+	d.record(txn, Change{wire.NodeDeleted, path, d.get(path), &parent})
 }
 
 func (d *Draft) update(txn *Txn, r *wire.Request, who Credentials) wire.Code {

@@ -124,9 +124,9 @@ func (t *Tree) Apply(txn *Txn) {
 	for i := range txn.Changes {
 		switch c := &txn.Changes[i]; c.Event {
 		case wire.NodeCreated:
-			t.insert(c.Path, c.Node).update(c.parent)
+			t.insert(c.Path, c.Node).update(c.Parent)
 		case wire.NodeDeleted:
-			t.remove(c.Path).update(c.parent)
+			t.remove(c.Path).update(c.Parent)
 		case presetCounter:
 			t.entries[c.Path].node = c.Node
 		default:

@@ -30,10 +30,10 @@ type Change struct {
 	// Event is what watchers are told. Other changes have no positive Event.
 	Event wire.EventType
 	Path  string
-	// Node is its new state, or nil if it was deleted.
+	// Node is its new state, or its last if it was deleted.
 	Node *Node
-	// parent is the parent's new state after a create or delete.
-	parent *Node
+	// Parent is the parent's new state after a create or delete.
+	Parent *Node
 }
 
 const (
