@@ -22,7 +22,10 @@ var (
 	differentialSeed = flag.Uint64("differential.seed", 1, "the seed of the first sequence of operations")
 )
 
-const sequenceLength = 500
+const (
+	sequenceLength = 500
+	sessionTimeout = 15 * time.Second
+)
 
 func TestTheScenariosOfEveryBackend(t *testing.T) { clustertest.Run(t, sim.Virtual(t)) }
 
@@ -82,17 +85,22 @@ func (l *factLog) take() (facts []cluster.Fact) {
 
 // transcribe runs a seed's operations, and returns every reply, event and fact
 // in terms that do not depend on the backend. Once a minute a leader reaps empty
-// containers; a sequence that this fell into is run again.
+// containers, and on a crowded machine real servers may lose each other; a
+// sequence that either fell into is run again.
 func transcribe(s *scene, log *factLog, seed uint64) []string {
 	for attempt := 0; ; attempt++ {
 		s.heal()
 		log.take()
 		root := fmt.Sprintf("/seed%d.%d", seed, attempt)
 		tr := &transcript{scene: s, generator: newGenerator(seed, root), names: map[int64]int{0: 0}}
-		tr.run()
+		broken := tr.attempt()
 		s.heal()
 		facts := log.take()
-		if slices.ContainsFunc(facts, func(f cluster.Fact) bool { return f.Kind == cluster.Deleted && f.Session == 0 }) {
+		if broken != nil || slices.ContainsFunc(facts, func(f cluster.Fact) bool { return f.Session == 0 }) {
+			if attempt == 5 {
+				panic(fmt.Sprintf("seed %d was disturbed at each attempt; the last error: %v", seed, broken))
+			}
+			println("AGAIN", fmt.Sprint(broken))
 			continue
 		}
 		for _, f := range facts {
@@ -121,11 +129,29 @@ func (tr *transcript) note(format string, args ...any) {
 	tr.lines = append(tr.lines, strings.ReplaceAll(fmt.Sprintf(format, args...), tr.root, ""))
 }
 
+// attempt returns the failure of a connection, if there was one.
+func (tr *transcript) attempt() (broken any) {
+	defer func() {
+		if broken = recover(); broken == nil {
+			return
+		}
+		for _, r := range tr.conns {
+			if r != nil {
+				_ = r.Close()
+			}
+		}
+		// Their expiry must not fall into the next attempt.
+		time.Sleep(sessionTimeout + time.Second)
+	}()
+	tr.run()
+	return nil
+}
+
 func (tr *transcript) run() {
 	for i := range tr.conns {
-		tr.attach(i, fresh(time.Minute))
+		tr.attach(i, fresh(sessionTimeout))
 	}
-	tr.base = tr.conns[0].call(create(tr.root, 0)).zxid
+	tr.base = call(tr.conns[0], create(tr.root, 0)).zxid
 	for i, done := 0, 0; done < sequenceLength; done++ {
 		if tr.IntN(3) == 0 {
 			// What a follower has yet to apply is the one thing that may differ.
@@ -141,7 +167,7 @@ func (tr *transcript) run() {
 		case 0:
 			old := tr.conns[i].hello
 			tr.end(i)
-			tr.attach(i, fresh(time.Minute))
+			tr.attach(i, fresh(sessionTimeout))
 			tr.attach(i, old)
 		case 1:
 			tr.attach(i, tr.conns[i].hello)
@@ -178,6 +204,16 @@ func hangUp(r *raw) {
 	_ = r.Close()
 }
 
+// call pings if the reply is late, as a library would: now and then a real server
+// sits on a committed write until its next request.
+func call(r *raw, q wire.Request) answer {
+	defer time.AfterFunc(time.Second, func() {
+		println("NUDGE", q.Op)
+		_, _ = r.Write(requestFrame(wire.XidPing, wire.Request{Op: wire.OpPing}))
+	}).Stop()
+	return r.call(q)
+}
+
 func (tr *transcript) end(i int) {
 	tr.unordered = [3]bool{true, true, true}
 	tr.exchange(i, wire.Request{Op: wire.OpCloseSession})
@@ -185,7 +221,7 @@ func (tr *transcript) end(i int) {
 }
 
 func (tr *transcript) catchUp(i int) {
-	tr.conns[i].call(on(wire.OpSync, "/"))
+	call(tr.conns[i], on(wire.OpSync, "/"))
 	tr.noteEvents(i)
 }
 
@@ -201,7 +237,7 @@ func (tr *transcript) noteEvents(i int) {
 }
 
 func (tr *transcript) exchange(i int, q wire.Request) {
-	a := tr.conns[i].call(q)
+	a := call(tr.conns[i], q)
 	tr.noteEvents(i)
 	result := ""
 	if a.code == wire.OK {

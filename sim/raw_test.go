@@ -117,6 +117,9 @@ func (r *raw) receive() (answer, error) {
 	for {
 		d, err := r.frame()
 		a := answer{xid: d.Int32(), zxid: d.Int64(), code: wire.Code(d.Int32())}
+		if err == nil && a.xid == wire.XidPing {
+			continue
+		}
 		if a.body = d; err != nil || a.xid != wire.XidNotification {
 			r.hello.LastZxid = max(r.hello.LastZxid, a.zxid)
 			return a, err
