@@ -110,8 +110,12 @@ func (w *World) Start(quiesce func()) {
 	w.alarm = w.now
 	go func() {
 		defer close(w.ended)
-		for open := true; open; open = w.catchUp() {
-			<-w.timer.C
+		for nap, open := time.Duration(0), true; open; nap, open = w.catchUp() {
+			if nap > 0 {
+				time.Sleep(nap)
+			} else {
+				<-w.timer.C
+			}
 			quiesce()
 		}
 	}()
@@ -119,11 +123,14 @@ func (w *World) Start(quiesce func()) {
 
 func (w *World) outsideNow() time.Duration { return time.Since(w.origin) }
 
-func (w *World) catchUp() bool {
+// catchUp runs what is due. If more is due within transit, nothing from outside
+// can come before it, and catchUp returns the time until then: a plain sleep is
+// cheaper than the timer that others can move.
+func (w *World) catchUp() (nap time.Duration, open bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
-		return false
+		return 0, false
 	}
 	now := w.outsideNow()
 	for w.events.next() <= now {
@@ -136,18 +143,25 @@ func (w *World) catchUp() bool {
 			close(a.answer)
 		}
 	}
-	w.alarm = never
-	w.setAlarm(now)
-	return true
+	if w.alarm = w.due(); w.alarm-now <= transit {
+		return w.alarm - now, true
+	}
+	w.timer.Reset(w.alarm - now)
+	return 0, true
+}
+
+// due returns when the next thing could be due outside.
+func (w *World) due() time.Duration {
+	due := min(w.events.next(), never-transit) + transit
+	if w.leaving.len() > 0 {
+		return min(due, w.leaving.first().at)
+	}
+	return due
 }
 
 // setAlarm makes sure of catching up before anything is due outside.
 func (w *World) setAlarm(now time.Duration) {
-	due := min(w.events.next(), never-transit) + transit
-	if w.leaving.len() > 0 {
-		due = min(due, w.leaving.first().at)
-	}
-	if due < w.alarm {
+	if due := w.due(); due < w.alarm {
 		w.alarm = due
 		w.timer.Reset(due - now)
 	}
