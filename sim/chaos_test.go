@@ -48,11 +48,11 @@ func (s *scene) strike(r *rand.Rand) cluster.Undo {
 
 // chaos has three clients create nodes under overlapping faults, checks the
 // outcome against the facts, and returns all that was seen, with its times.
-func chaos(t *testing.T, seed uint64) (trace []string) {
+func chaos(t *testing.T, seed uint64) (seen []string) {
 	var (
-		mu    sync.Mutex
-		facts []cluster.Fact
-		acked []string
+		mu           sync.Mutex
+		facts        []cluster.Fact
+		acked, trace []string
 	)
 	note := func(format string, args ...any) {
 		trace = append(trace, time.Now().Format(time.RFC3339Nano)+fmt.Sprintf(format, args...))
@@ -118,8 +118,12 @@ func chaos(t *testing.T, seed uint64) (trace []string) {
 				t.Errorf("seed %d: server %d has %d nodes (%v), and %d were observed", seed, id, len(names), err, len(created))
 			}
 		}
+		// The rest is left out: closing a disconnected zk.Conn is a race in the client.
+		mu.Lock()
+		defer mu.Unlock()
+		seen = trace
 	})
-	return trace
+	return seen
 }
 
 func TestUnderAnyFaultsReplicasAgreeAndRunsRepeat(t *testing.T) {

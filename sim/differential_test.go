@@ -35,10 +35,10 @@ func TestRandomOperationsGiveWhatRealServersGive(t *testing.T) {
 	err := perform(t.Context(), localtest.Backend(t), cluster.Config{Observe: heard.add}, func(genuine *scene) {
 		for n := 0; n*sequenceLength < *differentialOps; n++ {
 			seed := *differentialSeed + uint64(n)
-			want := transcribe(genuine, &heard, seed)
+			want := transcribe(t, genuine, &heard, seed)
 			var simulated factLog
 			var got []string
-			play(t, cluster.Config{Seed: seed, Observe: simulated.add}, func(s *scene) { got = transcribe(s, &simulated, seed) })
+			play(t, cluster.Config{Seed: seed, Observe: simulated.add}, func(s *scene) { got = transcribe(t, s, &simulated, seed) })
 			if i := firstDifference(got, want); i >= 0 {
 				t.Errorf("-differential.seed %d differs after\n%s\nreal:      %s\nsimulated: %s",
 					seed, strings.Join(want[max(0, i-3):i], "\n"), append(want, "the end")[i], append(got, "the end")[i])
@@ -87,7 +87,7 @@ func (l *factLog) take() (facts []cluster.Fact) {
 // in terms that do not depend on the backend. Once a minute a leader reaps empty
 // containers, and on a crowded machine real servers may lose each other; a
 // sequence that either fell into is run again.
-func transcribe(s *scene, log *factLog, seed uint64) []string {
+func transcribe(t *testing.T, s *scene, log *factLog, seed uint64) []string {
 	for attempt := 0; ; attempt++ {
 		s.heal()
 		log.take()
@@ -100,7 +100,8 @@ func transcribe(s *scene, log *factLog, seed uint64) []string {
 			if attempt == 5 {
 				panic(fmt.Sprintf("seed %d was disturbed at each attempt; the last error: %v", seed, broken))
 			}
-			println("AGAIN", fmt.Sprint(broken))
+			t.Logf("repeating seed %d after line %d; connection error: %v; elections: %d", seed, len(tr.lines), broken,
+				len(slices.DeleteFunc(facts, func(f cluster.Fact) bool { return f.Kind != cluster.Elected })))
 			continue
 		}
 		for _, f := range facts {
@@ -119,6 +120,8 @@ type transcript struct {
 	// base is the zxid from which the others are counted, and names numbers the sessions.
 	base  int64
 	names map[int64]int
+	// newest is the highest zxid that any of them has seen.
+	newest int64
 	// unordered marks those who may have events waiting from a session's end, whose
 	// nodes ZooKeeper deletes in the order of a hash table.
 	unordered [3]bool
@@ -152,6 +155,7 @@ func (tr *transcript) run() {
 		tr.attach(i, fresh(sessionTimeout))
 	}
 	tr.base = call(tr.conns[0], create(tr.root, 0)).zxid
+	tr.newest = tr.base
 	for i, done := 0, 0; done < sequenceLength; done++ {
 		if tr.IntN(3) == 0 {
 			// What a follower has yet to apply is the one thing that may differ.
@@ -208,7 +212,6 @@ func hangUp(r *raw) {
 // sits on a committed write until its next request.
 func call(r *raw, q wire.Request) answer {
 	defer time.AfterFunc(time.Second, func() {
-		println("NUDGE", q.Op)
 		_, _ = r.Write(requestFrame(wire.XidPing, wire.Request{Op: wire.OpPing}))
 	}).Stop()
 	return r.call(q)
@@ -220,8 +223,12 @@ func (tr *transcript) end(i int) {
 	hangUp(tr.conns[i])
 }
 
+// catchUp needs more than one sync when a follower has got ahead of the leader.
 func (tr *transcript) catchUp(i int) {
-	call(tr.conns[i], on(wire.OpSync, "/"))
+	for call(tr.conns[i], on(wire.OpSync, "/")).zxid < tr.newest {
+		time.Sleep(time.Millisecond)
+	}
+	tr.newest = max(tr.newest, tr.conns[i].hello.LastZxid)
 	tr.noteEvents(i)
 }
 
@@ -238,6 +245,7 @@ func (tr *transcript) noteEvents(i int) {
 
 func (tr *transcript) exchange(i int, q wire.Request) {
 	a := call(tr.conns[i], q)
+	tr.newest = max(tr.newest, a.zxid)
 	tr.noteEvents(i)
 	result := ""
 	if a.code == wire.OK {

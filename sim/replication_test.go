@@ -36,6 +36,24 @@ func TestAFollowerReadIsSometimesStaleWithNoFault(t *testing.T) {
 	})
 }
 
+func TestASyncReadOnAHealthyLeaderIsRarelyStale(t *testing.T) {
+	play(t, cluster.Config{}, func(s *scene) {
+		leader, followers := s.roles()
+		writer, reader := s.raw(1, followers[0]), s.raw(2, leader)
+		writer.call(create("/x", 0))
+		stale := 0
+		for i := range 2000 {
+			writer.call(set("/x", strconv.Itoa(i)))
+			if reader.call(on(wire.OpSync, "/x")); reader.get("/x") != strconv.Itoa(i) {
+				stale++
+			}
+		}
+		if stale == 0 || stale > 40 {
+			t.Errorf("%d of 2000 were stale", stale)
+		}
+	})
+}
+
 // The followers hear nothing and elect another, while their last words are still
 // trickling in to the old leader, which so has no reason to stop answering.
 func TestASyncReadIsStaleOnADeposedLeader(t *testing.T) {

@@ -2,13 +2,18 @@ package sim_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
+	"os"
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/zkhavoc/zkhavoc/cluster"
+	"github.com/zkhavoc/zkhavoc/cluster/clustertest"
 	"github.com/zkhavoc/zkhavoc/internal/wire"
 	"github.com/zkhavoc/zkhavoc/sim"
 )
@@ -47,4 +52,45 @@ func TestServeAnswersClientsAndFourLetterWords(t *testing.T) {
 	modes := ask("srvr") + ask("srvr") + ask("srvr")
 	expect(t, "leaders", strings.Count(modes, "Mode: leader\n"), 1)
 	expect(t, "followers", strings.Count(modes, "Mode: follower\n"), 2)
+}
+
+func TestServeIsGoodEnoughForOtherClients(t *testing.T) {
+	const jars = "/usr/share/java/"
+	classPath := jars + strings.Join([]string{
+		"zookeeper.jar", "zookeeper-jute.jar", "slf4j-api.jar", "slf4j-nop.jar", "commons-cli.jar",
+		"curator-client.jar", "curator-framework.jar", "curator-recipes.jar", "guava.jar",
+	}, ":"+jars)
+	java := []string{"java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath}
+	for _, c := range []struct {
+		name, debian, file string
+		command            []string
+		input, want        string
+	}{
+		{
+			"kazoo", "python3-kazoo", "/usr/lib/python3/dist-packages/kazoo",
+			[]string{"/usr/bin/python3", "testdata/kazoo_client.py"}, "", "done\n",
+		},
+		{
+			"Curator", "libcurator-recipes-java", jars + "curator-recipes.jar",
+			append(slices.Clone(java), "testdata/CuratorClient.java"), "", "done\n",
+		},
+		{
+			"zkCli", "zookeeper", "/usr/share/zookeeper/bin/zkCli.sh",
+			append(slices.Clone(java), "org.apache.zookeeper.ZooKeeperMain", "-server"),
+			"create /a\ncreate -e -s /a/b- hello\nls -R /a\nget -s /a/b-0000000000\nquit\n", "hello\ncZxid = 0x100000003\n",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if _, err := os.Stat(c.file); err != nil {
+				clustertest.Need(t, fmt.Errorf("install Debian's %s: %w", c.debian, err))
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+			defer cancel()
+			cmd := exec.CommandContext(ctx, c.command[0], append(c.command[1:], serve(t))...)
+			cmd.Stdin = strings.NewReader(c.input)
+			if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), c.want) {
+				t.Errorf("%v; wanted %q in:\n%s", err, c.want, out)
+			}
+		})
+	}
 }

@@ -12,15 +12,21 @@ import (
 // CI=true, it fails.
 func Provide(t testing.TB, backend cluster.Backend, missing error) cluster.Backend {
 	t.Helper()
-	if missing != nil && os.Getenv("CI") == "true" {
-		t.Fatal(missing)
-	} else if missing != nil {
-		t.Skip(missing)
-	}
+	Need(t, missing)
 	t.Cleanup(func() {
 		if err := backend.Close(); err != nil {
 			t.Errorf("closing the %s backend: %v", backend.Name(), err)
 		}
 	})
 	return backend
+}
+
+// Need skips the test if something is missing, or, with CI=true, fails it.
+func Need(t testing.TB, missing error) {
+	t.Helper()
+	if missing != nil && os.Getenv("CI") == "true" {
+		t.Fatal(missing)
+	} else if missing != nil {
+		t.Skip(missing)
+	}
 }

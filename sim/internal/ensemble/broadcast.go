@@ -31,8 +31,7 @@ func (l *leader) submit(r *request, from *learner) {
 		p.Timeout = r.client.timeout
 		l.leases.grant(touch{p.Session, p.Timeout}, r.client.server)
 	case wire.OpCloseSession:
-		l.leases.revoke(p.Session)
-		l.draft.CloseSession(&p.Txn)
+		l.leases.end(p)
 	default:
 		if p.Code = l.leases.check(p.Session, r.client.server); p.Code == wire.OK {
 			l.draft.Write(&p.Txn, &r.Request, r.who)
@@ -66,27 +65,43 @@ func (l *leader) propose(p *proposal) {
 }
 
 func (l *leader) commitAcked() {
-	for s := l.server; l.stage == active && len(s.log) > 0; {
-		zxid := s.log[0].Zxid
-		if !l.hasQuorum(func(f *learner) bool { return f.acked >= zxid }) {
-			return
+	if l.stage != active {
+		return
+	}
+	reached := l.committed
+	for _, f := range l.learners {
+		if f.acked > reached && l.hasQuorum(func(other *learner) bool { return other.acked >= f.acked }) {
+			reached = f.acked
 		}
-		l.commitThrough(zxid)
+	}
+	if reached > l.committed {
+		l.commitThrough(reached)
 	}
 }
 
 func (l *leader) commitThrough(zxid int64) {
 	s := l.server
+	if zxid <= l.committed {
+		return
+	}
+	behind := s.tree.Zxid < l.committed
+	l.committed = zxid
 	for _, f := range l.learners {
 		if f.stage >= toldHistory {
 			f.line.out.Send(message{kind: commit, n: zxid}, f.line.far.server.lag())
 		}
 	}
-	for len(s.log) > 0 && s.log[0].Zxid <= zxid {
-		s.ensemble.ledger.commit(s.log[0], s.tree)
-		s.applyNext()
+	for i := 0; i < len(s.log) && s.log[i].Zxid <= zxid; i++ {
+		s.ensemble.ledger.commit(s.log[i])
 	}
 	l.answerSyncs()
+	// A real leader applies on another thread, and now and then a follower is
+	// quicker. A read here is then stale, even after a sync.
+	if d := s.throw().Fork(1); d.OneIn(64) && !behind {
+		s.after(d.Between(200*time.Microsecond, 2*time.Millisecond), func() { s.applyThrough(l.committed) })
+	} else if !behind {
+		s.applyThrough(zxid)
+	}
 }
 
 // lag returns how long a follower takes to get to a commit. Now and then it is
@@ -99,7 +114,7 @@ func (s *server) lag() time.Duration {
 }
 
 func (l *leader) answerSyncs() {
-	for len(l.syncs) > 0 && l.syncs[0].after <= l.server.tree.Zxid {
+	for len(l.syncs) > 0 && l.syncs[0].after <= l.committed {
 		l.syncs[0].from.line.send(message{kind: synced, request: l.syncs[0].request})
 		l.syncs = l.syncs[1:]
 	}

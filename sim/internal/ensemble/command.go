@@ -22,6 +22,8 @@ func (c *client) command(word string) {
 	switch {
 	case word == "ruok":
 		text = []byte("imok")
+	case word == "envi":
+		text = []byte("Environment:\nzookeeper.version=" + version + "\n")
 	case word != "srvr" && word != "mntr":
 		return
 	case !s.serving:

@@ -59,9 +59,7 @@ func (f *follower) receive(m message) {
 		s.log = append(s.log, m.proposal)
 		f.line.out.Send(message{kind: ack, n: m.proposal.Zxid}, s.fsync())
 	case commit:
-		for len(s.log) > 0 && s.log[0].Zxid <= m.n {
-			s.applyNext()
-		}
+		s.applyThrough(m.n)
 	case synced:
 		m.request.complete(nil)
 	case revalidated:

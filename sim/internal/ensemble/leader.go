@@ -29,8 +29,9 @@ type leader struct {
 	epoch    int64
 	learners []*learner
 
-	draft    *znode.Draft
-	proposed int64
+	draft *znode.Draft
+	// proposed and committed are zxids. The tree may be a little behind the second.
+	proposed, committed int64
 	// syncs holds the followers' sync requests that wait for a commit.
 	syncs  []waitingSync
 	leases leases
@@ -119,6 +120,7 @@ func (l *leader) advance() {
 			f.line.send(message{kind: leaderInfo, n: l.epoch})
 		case f.stage == promised && l.stage >= toldHistory:
 			f.line.send(message{kind: newLeader, bulk: &bulk{tree: s.tree.Clone(), log: slices.Clone(s.log)}})
+			f.line.send(message{kind: commit, n: l.committed})
 		case f.stage == caughtUp && l.stage == active:
 			f.line.send(message{kind: upToDate})
 		default:
@@ -132,6 +134,7 @@ func (l *leader) advance() {
 func (l *leader) establish() {
 	s, e := l.server, l.server.ensemble
 	l.commitThrough(s.lastLogged())
+	s.applyThrough(l.committed)
 	l.stage, l.proposed, l.since, s.serving = active, l.epoch<<32, s.world.Now(), true
 	if e.newest == nil || e.newest.epoch < l.epoch {
 		e.newest = l

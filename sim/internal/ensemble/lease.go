@@ -42,7 +42,12 @@ func (ls *leases) grant(t touch, owner *server) {
 	ls.renew(t, 0)
 }
 
-func (ls *leases) revoke(session int64) { delete(ls.live, session) }
+// end prepares the closing of a session, whether asked for or not.
+func (ls *leases) end(p *proposal) {
+	p.ends = ls.live[p.Session] != nil
+	delete(ls.live, p.Session)
+	ls.leader.draft.CloseSession(&p.Txn)
+}
 
 // renew counts a touch that the leader hears of after a wait. It returns nil if
 // the session is over. Expiry is rounded up to a tick.
@@ -102,9 +107,8 @@ func (ls *leases) expire() {
 	}
 	slices.Sort(expired)
 	for _, id := range expired {
-		ls.revoke(id)
 		p := l.begin(id, wire.OpCloseSession)
-		l.draft.CloseSession(&p.Txn)
+		ls.end(p)
 		l.propose(p)
 	}
 	ls.alarm = math.MaxInt64

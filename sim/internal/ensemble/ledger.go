@@ -14,7 +14,9 @@ type proposal struct {
 	// previous is the zxid of the transaction on whose result it was prepared.
 	previous int64
 	// origin is the request that waits for it, if any.
-	origin    *request
+	origin *request
+	// ends says that it closes a session that was open, which may be tried twice.
+	ends      bool
 	committed bool
 }
 
@@ -40,14 +42,14 @@ func (l *ledger) follows(p *proposal, zxid int64) bool {
 	return p.previous == zxid
 }
 
-// commit is called by each leader that commits p, before its tree has it.
-func (l *ledger) commit(p *proposal, before *znode.Tree) {
+// commit is called by each leader that commits p.
+func (l *ledger) commit(p *proposal) {
 	if p.committed || !l.follows(p, l.zxid) {
 		return
 	}
 	p.committed, l.zxid = true, p.Zxid
 	if p.Op == wire.OpCloseSession {
-		if before.Timeout(p.Session) != 0 {
+		if p.ends {
 			l.tell(cluster.Fact{Kind: cluster.SessionEnded, Zxid: p.Zxid, Session: p.Session})
 		}
 		return

@@ -142,6 +142,12 @@ func (s *server) fsync() time.Duration {
 	return s.throw().Between(250*time.Microsecond, 700*time.Microsecond)
 }
 
+func (s *server) applyThrough(zxid int64) {
+	for len(s.log) > 0 && s.log[0].Zxid <= zxid {
+		s.applyNext()
+	}
+}
+
 // applyNext moves the first proposal of the log into the tree, and tells the
 // clients whom it concerns: watchers first, then the one who asked.
 func (s *server) applyNext() {
