@@ -72,11 +72,12 @@ func (c call) pattern() string {
 
 // command runs the test again from its package's folder, with a variable set.
 func (c call) command(variable, value string) string {
-	words := []string{"go", "test", "-count=1", "-run", c.pattern()}
+	// Some shells read ^ as a wildcard, so the pattern is always quoted whole.
+	command := variable + "=" + shellquote.Join(value) + " go test -count=1 -run '" + strings.ReplaceAll(c.pattern(), "'", `'\''`) + "'"
 	if racing() {
-		words = append(words, "-race")
+		command += " -race"
 	}
-	return variable + "=" + shellquote.Join(value) + " " + shellquote.Join(words...)
+	return command
 }
 
 // brief returns a path as seen from the package's folder, if it lies within.

@@ -3,6 +3,7 @@ package havoctest
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"runtime/debug"
 	"slices"
 
@@ -59,7 +60,6 @@ func doubtOnPanic(f *checker.Findings, p history.Property, advice string) {
 }
 
 func (o Operations[In, Out]) checkModel(h *history.History, f *checker.Findings, calls []Call[In, Out]) {
-	defer doubtOnPanic(f, history.Linearizable, "; note that a Model's output is nil when the outcome is unknown")
 	all := make([]porcupine.Operation, len(calls))
 	for i, c := range calls {
 		all[i] = porcupine.Operation{ClientId: c.Client, Input: c.In, Call: int64(c.Invoke), Return: int64(c.Return)}
@@ -84,7 +84,13 @@ func consult(h *history.History, f *checker.Findings, m porcupine.Model, part []
 		calls[i] = checker.Call[*porcupine.Operation]{Op: op, Process: history.Process(op.ClientId), Invoke: int(op.Call), Return: int(op.Return)}
 	}
 	slices.SortFunc(calls, func(a, b checker.Call[*porcupine.Operation]) int { return a.Invoke - b.Invoke })
-	model := checker.Model[any, *porcupine.Operation]{Init: m.Init, Equal: m.Equal, Step: func(state any, op *porcupine.Operation) (next any, ok bool) {
+	var panicked checker.Findings
+	model := checker.Model[any, *porcupine.Operation]{Init: m.Init, Step: func(state any, op *porcupine.Operation) (next any, ok bool) {
+		if panicked.Doubts != nil {
+			return nil, false
+		}
+		// Porcupine calls this on a goroutine of its own.
+		defer doubtOnPanic(&panicked, history.Linearizable, "; note that a Model's output is nil when the outcome is unknown")
 		if m.StepContext != nil {
 			ok, next = m.StepContext(context.Background(), state, op.Input, op.Output)
 		} else {
@@ -92,7 +98,14 @@ func consult(h *history.History, f *checker.Findings, m porcupine.Model, part []
 		}
 		return next, ok
 	}}
-	switch out := checker.Consult(f.Effort, model, calls); out.Verdict {
+	if model.Equal = m.Equal; m.Equal == nil {
+		model.Equal = reflect.DeepEqual // Porcupine's == would panic on a slice or a map.
+	}
+	out := checker.Consult(f.Effort, model, calls)
+	if f.Doubts = append(f.Doubts, panicked.Doubts...); panicked.Doubts != nil {
+		return
+	}
+	switch out.Verdict {
 	case history.Unknown:
 		f.Doubt(history.Linearizable, "the search ran out of budget: mark the errors that are certain with ErrNotApplied, give the Model a Partition, or use fewer clients")
 	case history.Failed:
@@ -102,7 +115,7 @@ func consult(h *history.History, f *checker.Findings, m porcupine.Model, part []
 
 // explain names the call that no order accounts for, with the few before it.
 func explain(h *history.History, f *checker.Findings, calls []checker.Call[*porcupine.Operation], stuck int) {
-	const context = 3
+	const most = 3
 	account := checker.Account{History: h}
 	mention := func(c checker.Call[*porcupine.Operation]) string {
 		what := h.Events[c.Invoke].Value.Brief()
@@ -113,7 +126,7 @@ func explain(h *history.History, f *checker.Findings, calls []checker.Call[*porc
 	}
 	text := "No order of the operations that the model allows accounts for " + mention(calls[stuck]) + "."
 	var near []string
-	for i := len(calls) - 1; i >= 0 && len(near) < context; i-- {
+	for i := len(calls) - 1; i >= 0 && len(near) < most; i-- {
 		if i != stuck && calls[i].Invoke < calls[stuck].Return {
 			near = slices.Insert(near, 0, mention(calls[i]))
 		}
