@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zkhavoc/zkhavoc/history"
 	"github.com/zkhavoc/zkhavoc/internal/suggest"
 )
 
@@ -18,6 +19,7 @@ func Builtin() Catalog {
 		idSequential(), idBlock(), configAtomic(), namingRegistry(), cacheNode(), cacheChildren(),
 		counterShared(), queueFIFO(), storeRegister(), storeMulti(),
 		flawedIDReadThenWrite(), flawedIDParentRecreated(), flawedConfigTorn(), flawedConfigDeaf(), flawedNamingNodeExists(),
+		externalLock(), externalReadWrite(), externalID(), externalConfig(), externalElection(),
 	}
 }
 
@@ -36,4 +38,13 @@ func (c Catalog) Names() []string {
 		names[i] = w.Name
 	}
 	return names
+}
+
+// OptionsFor returns the options of one workload, out of those given for them
+// all: a driver is for the driven ones, if there are any.
+func (c Catalog) OptionsFor(w *Workload, o history.Options) history.Options {
+	if !w.Driven && slices.ContainsFunc(c, func(other *Workload) bool { return other.Driven }) {
+		o.Driver = ""
+	}
+	return o
 }

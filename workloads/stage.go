@@ -96,11 +96,17 @@ func (s *Stage) phases() error {
 	for id := 1; id <= s.Options.Clients; id++ {
 		s.start(id)
 	}
+	if err := s.ready(); err != nil {
+		return err
+	}
 	if err := s.director.Run(s.ctx); err != nil {
 		return err
 	}
 	if err := s.cluster.Settle(s.ctx); err != nil {
 		return fmt.Errorf("the ensemble did not recover from the faults: %w", err)
+	}
+	if err := s.ready(); err != nil {
+		return err
 	}
 	s.recorder.Add(history.Event{Process: history.Harness, F: history.FactHeal, Value: history.Int(int64(s.workload.Bound(s.Options)))})
 	s.healed.Store(true)
@@ -115,6 +121,13 @@ func (s *Stage) phases() error {
 	}
 	s.recorder.Add(history.Event{Process: history.Harness, F: history.FactEnd})
 	return s.cluster.Settle(s.ctx)
+}
+
+func (s *Stage) ready() error {
+	if s.script.Ready == nil {
+		return nil
+	}
+	return s.script.Ready(s.ctx)
 }
 
 // Await polls until settled reports true, which it returns, or until the

@@ -42,6 +42,8 @@ type Workload struct {
 	Documents bool
 	// RealTime says that the clients cannot live under a virtual clock.
 	RealTime bool
+	// Driven says that the clients are processes, started with Options.Driver.
+	Driven bool
 }
 
 // Script is what happens in a run. An error from any part of it is a failure of
@@ -54,6 +56,9 @@ type Script struct {
 	// Repeat. Its context ends when the instance crashes or the run is over;
 	// it must then return, leaving no goroutine behind.
 	Client func(ctx context.Context, c *Client) error
+	// Ready, if set, returns when the instances that have been started are up.
+	// The faults wait for it, and so does the healed phase.
+	Ready func(ctx context.Context) error
 	// Finish, if set, runs when every client is done or the bound has passed,
 	// with the clients still connected. It records the final state, and may
 	// wait for it to settle: see Stage.Await.
@@ -62,6 +67,12 @@ type Script struct {
 
 // Accepts reports what keeps the workload from running with these options.
 func (w *Workload) Accepts(o history.Options) error {
+	switch {
+	case w.Driven && strings.TrimSpace(o.Driver) == "":
+		return fmt.Errorf("%s needs a driver, the command to start for each client: give --driver 'COMMAND' (see docs/drivers.md)", w.Name)
+	case !w.Driven && o.Driver != "":
+		return fmt.Errorf("%s starts no driver: leave it out, or run an external recipe such as external/lock", w.Name)
+	}
 	_, err := w.Required(o.Require)
 	return err
 }

@@ -74,11 +74,13 @@ func (f *optionFlags) resolve(cmd *cobra.Command, recipes []string) (history.Opt
 		if err != nil {
 			return o, nil, fmt.Errorf("%w 'zkhavoc list' shows them all", err)
 		}
-		if err := w.Accepts(o); err != nil {
-			return o, nil, err
-		}
 		if !slices.Contains(chosen.Names(), w.Name) {
 			chosen = append(chosen, w)
+		}
+	}
+	for _, w := range chosen {
+		if err := w.Accepts(chosen.OptionsFor(w, o)); err != nil {
+			return o, nil, err
 		}
 	}
 	return o, chosen, nil

@@ -116,7 +116,7 @@ func (s *sweep) recipe(w *workloads.Workload, summary *history.Summary) error {
 	s.console.begin(fmt.Sprintf("%s, seed %v", w.Name, s.seeds), s.seeds.Len())
 	jobs := func(yield func(harness.Job) bool) {
 		for seed := range s.seeds.All() {
-			plan, _ := nemesis.Generate(w.Name, seed, s.options) // The options have been checked.
+			plan, _ := nemesis.Generate(w.Name, seed, s.recipes.OptionsFor(w, s.options)) // The options have been checked.
 			job := harness.Job{Plan: plan, Keep: s.keep, Dir: s.dir, Reproduce: shellquote.Join(harness.RunCommand(plan, s.venue.args()...)...)}
 			if !s.lone() {
 				job.Dir = runFolder(s.dir, w.Name, seed)
