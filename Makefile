@@ -20,8 +20,10 @@ lint:
 images:
 	docker/images.sh
 
-bench: build
-	scripts/bench.sh
+# One package at a time, so that no benchmark shares a core. BENCH narrows the choice.
+BENCH ?= .
+bench:
+	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h ./...
 
 # A package for this platform, or for the one that GOOS and GOARCH name.
 dist:
