@@ -81,6 +81,14 @@ const (
 
 func (l Lock) script(stage *Stage) Script {
 	shop := &seller{fenced: !l.Unfenced}
+	if queue := l.Checker.Within; l.Setup == nil && stage.Sequence != 0 && queue != "" {
+		l.Setup = asAdmin(func(ctx context.Context, _ *Client, s *session.Session) error {
+			if err := ensure(ctx, s, queue); err != nil {
+				return err
+			}
+			return stage.PresetSequence(ctx, queue)
+		})
+	}
 	return Script{
 		Setup: l.Setup,
 		Client: func(ctx context.Context, c *Client) error {

@@ -54,7 +54,7 @@ func reentrantLock() *Workload {
 
 // modalLock has so many owners in each client share one handle.
 func modalLock(options lock.Options, owners int) Lock {
-	return Lock{Timed: true, Checker: lockcheck.Checker{Within: "/locks"}, Open: func(_ context.Context, c *Client, work func(...Acquire)) error {
+	return Lock{Timed: true, Checker: lockcheck.Checker{Within: lockFolder}, Open: func(_ context.Context, c *Client, work func(...Acquire)) error {
 		s, err := c.Open()
 		if err != nil {
 			return err

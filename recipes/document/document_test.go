@@ -75,7 +75,7 @@ func (c *client) dial(context.Context) (net.Conn, error) {
 				return
 			}
 			serve()
-			response := reply.Result() //nolint:bodyclose // Write closes it
+			response := reply.Result()
 			response.ContentLength = int64(reply.Body.Len())
 			_ = response.Write(far)
 		}

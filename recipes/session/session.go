@@ -180,7 +180,7 @@ func (s *Session) Close() {
 		}
 		s.client.Close()
 		s.hangUp()
-		for range s.events { //nolint:revive // the client closes it as its last act
+		for range s.events { // the client closes it as its last act
 		}
 		<-s.stopped
 	})
