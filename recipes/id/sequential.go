@@ -49,11 +49,11 @@ func (g *Sequential) draw(c *session.Conn) (int64, error) {
 	node, err := c.CreateWithParents(g.path+"/"+name, nil, zk.FlagEphemeral|zk.FlagSequence)
 	if err != nil {
 		if session.OutcomeUnknown(err) {
-			g.session.Background(func(c *session.Conn) error { return g.sweep(c, name) })
+			c.Later(func(c *session.Conn) error { return g.sweep(c, name) })
 		}
 		return 0, err
 	}
-	g.session.Background(func(c *session.Conn) error { return c.Delete(node, session.AnyVersion) })
+	c.Later(func(c *session.Conn) error { return c.Delete(node, session.AnyVersion) })
 	_, suffix, _ := strings.Cut(node, name)
 	id, err := strconv.ParseInt(suffix, 10, 64)
 	// The server's counter stays at its last value, and repeats it. Requests

@@ -110,10 +110,7 @@ func (q *Queue) Take(ctx context.Context) ([]byte, error) {
 		default:
 		}
 	})
-	defer q.session.Background(func(*session.Conn) error {
-		w.Stop() // here, it comes after a listing that was given up on
-		return nil
-	})
+	defer w.Stop()
 	for {
 		connection := q.session.Connection()
 		data, err := q.take(ctx, func(c *session.Conn) ([]string, error) {

@@ -21,27 +21,25 @@ func (q *Queue) once(ctx context.Context, op session.Op) error {
 	receipt := q.receipts + "/" + q.session.UniqueName()
 	// unsettled is the ZooKeeper session of a try that may have left a receipt.
 	var unsettled int64
-	defer q.session.Background(func(c *session.Conn) error {
-		if unsettled != c.ID() {
-			return nil
-		}
-		return c.Delete(receipt, session.AnyVersion)
-	})
+	discard := func(c *session.Conn) error { return c.Delete(receipt, session.AnyVersion) }
 	_, err := attempt.Resolve(ctx, q.session, func(c *session.Conn) (none struct{}, err error) {
 		if unsettled != 0 && unsettled != c.ID() {
 			return none, fmt.Errorf("the session expired before the reply came: %w", session.ErrOutcomeUnknown)
 		}
 		results, err := c.Multi(session.CreateOp(receipt, nil, zk.FlagEphemeral), op)
-		switch {
-		case err == nil || session.OutcomeUnknown(err):
+		switch refused := len(results) == 2; {
+		case session.OutcomeUnknown(err):
 			unsettled = c.ID()
-		case len(results) != 2:
-		case errors.Is(results[0].Error, zk.ErrNodeExists):
+		case err == nil || refused && errors.Is(results[0].Error, zk.ErrNodeExists):
+			c.Later(discard)
 			return none, nil
-		case errors.Is(results[1].Error, zk.ErrNoNode):
+		case refused && errors.Is(results[1].Error, zk.ErrNoNode):
 			return none, errGone
 		}
 		return none, err
 	})
+	if session.OutcomeUnknown(err) {
+		q.session.Background(discard)
+	}
 	return err
 }

@@ -70,6 +70,13 @@ func (s *Session) Background(f func(*Conn) error) {
 	}
 }
 
+// Later is Background from inside a function, for tidying up after it. Whoever
+// waits for that function hears of its result first.
+func (c *Conn) Later(f func(*Conn) error) {
+	c.session.Background(f)
+	c.session.noteBacklog()
+}
+
 func (s *Session) ended(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
