@@ -33,9 +33,9 @@ type measure struct {
 }
 
 var (
-	twoHolders = measure{name: "two-holders", title: "Safety: runs in which two clients held the lock at once", axis: "runs with two holders",
+	twoHolders = measure{name: "two-holders", title: "Runs in which two clients held the lock at once", axis: "runs with two holders",
 		estimate: func(c *history.Cell) history.Estimate { return c.OverlapShare }, runs: func(c *history.Cell) int { return c.OverlapRuns }}
-	lostUpdates = measure{name: "lost-updates", title: "Harm: runs in which an acknowledged update was lost", axis: "runs that lost an update",
+	lostUpdates = measure{name: "lost-updates", title: "Runs in which an acknowledged update was lost", axis: "runs that lost an update",
 		estimate: func(c *history.Cell) history.Estimate { return c.LostUpdateShare }, runs: func(c *history.Cell) int { return c.LostUpdateRuns }}
 	timeBlocked = measure{name: "blocked", title: "Availability: the longest time with no sale completed", axis: "time blocked",
 		estimate: func(c *history.Cell) history.Estimate { return c.Blocked }, duration: true}
@@ -54,7 +54,7 @@ func WriteComparison(dir string, c *history.Comparison) error {
 	page := &comparisonPage{
 		frame:      frame{Title: "Lock modes compared", Subtitle: fmt.Sprintf("%s on %s", plural(g.runs, "run"), c.Backend)},
 		Comparison: c, Headings: tableHeadings(), Tables: g.tables(),
-		Summary: g.figure("summary", "Safety (above) and availability (below) when the lock's holder suffers an outage", twoHolders, timeBlocked),
+		Summary: g.figure("summary", "Two holders (above) and time blocked (below) when the lock's holder suffers an outage", twoHolders, timeBlocked),
 	}
 	for _, m := range []measure{twoHolders, lostUpdates, timeBlocked, salesRate, acquireLatency} {
 		page.Measures = append(page.Measures, g.figure(m.name, m.title, m))
@@ -104,16 +104,31 @@ func faultTitle(fault string) string {
 func (g *grid) figure(name, title string, measures ...measure) *figure {
 	f := &chart.Figure{Name: name, Title: title, XLabel: "length of the outage", Height: 40 + 152*vg.Length(len(measures))}
 	for i, recipe := range g.recipes {
+		// Two holders do no harm under a fence, which this figure alone would hide.
+		if measures[0].name == twoHolders.name && g.harmless(recipe) {
+			recipe += " (lost no update)"
+		}
 		f.Legend = append(f.Legend, chart.Key{Label: recipe, Sample: chart.NthPen(i, len(g.recipes))})
 	}
 	f.Legend = append(f.Legend, chart.Key{Label: "95% interval", Sample: chart.Whisker{}})
 	if measures[0].runs != nil {
-		f.Legend = append(f.Legend, chart.Key{Label: "none seen: the bar is the 95% upper bound", Sample: chart.Whisker{Bound: true}})
+		f.Legend = append(f.Legend, chart.Key{Label: "none seen, with the 95% upper bound", Sample: chart.Whisker{Bound: true}})
 	}
 	for i, m := range measures {
 		f.Panels, f.YLabels = append(f.Panels, g.row(m, i == 0)), append(f.YLabels, m.axis)
 	}
 	return &figure{Figure: f}
+}
+
+// harmless reports whether the recipe had two holders, but never lost an update.
+func (g *grid) harmless(recipe string) bool {
+	overlaps, lost := 0, 0
+	for _, cell := range g.cells {
+		if cell.Recipe == recipe {
+			overlaps, lost = overlaps+cell.OverlapRuns, lost+cell.LostUpdates
+		}
+	}
+	return overlaps > 0 && lost == 0
 }
 
 // row returns panels that share their axes.

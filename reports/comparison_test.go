@@ -16,7 +16,7 @@ func TestComparisonConcludesFirstAndPlotsEachMeasure(t *testing.T) {
 
 	wantInOrder(t, read(t, dir, reports.PageName), "lock/fast is safe up to a point.", `id="summary"`, "zkhavoc compare",
 		"0/20 <small>(at most 14%)", "3.6–4.4")
-	wantInOrder(t, wordsOf(t, dir, "summary"), "upper bound", "runs with two holders", "time blocked")
+	wantInOrder(t, wordsOf(t, dir, "summary"), "lock/fast\n", "lock/fenced (lost no update)", "upper bound", "runs with two holders", "time blocked")
 	for _, figure := range []string{"summary", "two-holders", "lost-updates", "blocked", "throughput", "acquire-latency"} {
 		wantInOrder(t, wordsOf(t, dir, figure), "lock/fast", "lock/stable", "lock/fenced", "95% interval",
 			"Paused", "session timeout", "registry TTL", "Cut off from ZooKeeper", "Cut off from the registry too", "Crashed")

@@ -59,7 +59,7 @@ var options = history.Options{
 // pausedHolder is a run of about so many events, in which five clients take
 // turns, but for client 2, which is paused once while it holds the lock.
 func pausedHolder(key string, events int) reports.Run {
-	s := &script{key: key}
+	s := &script{key: key, events: make([]history.Event, 0, events+100)}
 	s.fact(history.Observer, 0, history.Event{F: history.FactLeader, Value: history.Int(1)})
 	var free [6]time.Duration
 	for client := 1; client <= 5; client++ {
@@ -129,7 +129,8 @@ func sweepOf(failure history.Result) history.Summary {
 }
 
 // comparisonOf has three recipes: the first and the last coincide, and fail
-// past the session timeout; the second fails past the registry's TTL.
+// past the session timeout; the second fails past the registry's TTL. The last
+// loses no update.
 func comparisonOf(recipes ...string) *history.Comparison {
 	c := &history.Comparison{Backend: "sim", Options: options, Reproduce: "zkhavoc compare"}
 	near := func(v float64) history.Estimate { return history.Estimate{Value: v, Low: v * 0.9, High: v * 1.1} }
@@ -146,6 +147,9 @@ func comparisonOf(recipes ...string) *history.Comparison {
 				}
 				if outage > limit && fault != "crash" {
 					cell.OverlapRuns, cell.OverlapShare = 20, history.Estimate{Value: 1, Low: 0.8316, High: 1}
+					if i < 2 {
+						cell.LostUpdateRuns, cell.LostUpdates, cell.LostUpdateShare = 20, 300, cell.OverlapShare
+					}
 				}
 				c.Cells = append(c.Cells, cell)
 			}

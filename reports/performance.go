@@ -139,7 +139,7 @@ func (t *timeline) throughputFigure() *figure {
 // addPanel adds lines against time to f, with the faults shaded behind them.
 func (t *timeline) addPanel(f *chart.Figure, yLabel string, lines chart.Lines) *plot.Plot {
 	shade := chart.Layer{Look: faultLook}
-	shade.Look.Edge = nil
+	shade.Look.Fill, shade.Look.Edge = chart.Cream, nil
 	for _, fault := range t.faults {
 		m := chart.Mark{From: fault.From, To: fault.To}
 		if len(f.Panels) == 0 {

@@ -126,7 +126,7 @@ func (page *runPage) addHistory(h *history.History) (figures []*figure) {
 				f.Zoom = t.figure(name, page.Title+": where "+violationName(f.Violation)+" broke", w)
 				figures = append(figures, f.Zoom)
 				part := chart.Layer{Look: enlargedLook, Marks: []chart.Mark{{From: w.from, To: w.to, Label: violationName(f.Violation)}}}
-				lanes = append(lanes, chart.Lane{Name: "enlarged", Height: stripHeight, Layers: []chart.Layer{part}})
+				lanes = append(lanes, chart.Lane{Name: "zoomed part", Height: stripHeight, Layers: []chart.Layer{part}})
 			}
 		}
 	}

@@ -25,7 +25,7 @@ func TestFailedRunTellsItsStoryInOrder(t *testing.T) {
 		`id="violation"`, "acquire succeeded: token 51", "acquire succeeded: token 52", `id="timeline"`, "client 2 is frozen",
 		`id="latency"`, `id="throughput"`, "<iframe")
 	zoom := wordsOf(t, dir, "violation")
-	wantInOrder(t, zoom, "two holders at once", "sold ticket 51", "session ended", "holds, token 51", "pause", "sold ticket 51", "server 1")
+	wantInOrder(t, zoom, "two holders at once", "pause", "holds, token 51", "sold ticket 51", "session ended", "sold ticket 51", "server 1")
 	wantNone(t, zoom, "partition", "server 3")
 	wantInOrder(t, wordsOf(t, dir, "timeline"), "billing/close-day", "pause", "server 1", "server 3", "partition")
 	wantInOrder(t, wordsOf(t, dir, "latency"), "99th percentile", "acquire", "pause", "partition")
@@ -75,6 +75,21 @@ func TestRecipeThatHoldsNothingShowsItsOperations(t *testing.T) {
 	s.op(2, "read", 40*ms, 70*ms, history.OK, history.Int(3))
 	s.op(1, "cas", 50*ms, 90*ms, history.Info, history.Null)
 	wantInOrder(t, wordsOf(t, drawn(t, passed(s)), "timeline"), "what each client did", "outcome unknown", "write 4", "read 3")
+}
+
+func TestLongLabelIsCutButNeverWithinANumber(t *testing.T) {
+	s := &script{}
+	s.op(1, "write", 0, 200*ms, history.OK, history.Text(strings.Repeat("x", 500)))
+	s.op(2, "generate", 0, 80*ms, history.OK, history.Int(1234567890123))
+	s.op(3, "read", 0, time.Second, history.OK, history.Null)
+	wantInOrder(t, wordsOf(t, drawn(t, passed(s)), "timeline"), `write "xxx`, "x…\n", "generate\n")
+}
+
+func TestLockLanesShowFailuresButNotFaultsOfServers(t *testing.T) {
+	s := &script{}
+	s.op(1, history.OpAcquire, 0, time.Second, history.Fail, history.Null)
+	s.fault("kill", 1, 100*ms, 500*ms, "aimed at a moment of client 1")
+	wantInOrder(t, wordsOf(t, drawn(t, passed(s)), "timeline"), "operation failed", "server faults", "kill")
 }
 
 func TestPercentilesAreOfTheOperationsThatSucceeded(t *testing.T) {
@@ -151,21 +166,49 @@ func TestMillionEventsGiveASmallPage(t *testing.T) {
 	if n := len(run.History.Events); n < 1_000_000 {
 		t.Fatalf("the history has only %d events", n)
 	}
-	// At worst, every zoom spans the whole run, and Porcupine's view is huge.
-	all := history.Violation{Property: history.Progress, Explanation: strings.Repeat("long ", 1<<20)}
-	for i := range run.History.Events {
-		all.Events = append(all.Events, i)
-	}
-	run.Result.Violations = []history.Violation{all, all, all, all}
-	run.Porcupine = func(w io.Writer) error {
-		_, err := io.WriteString(w, strings.Repeat(`"`, 1<<20))
-		return err
-	}
+	run.Porcupine = viewOf(strings.Repeat(`"`, 1<<20))
 	page := read(t, drawn(t, run), reports.PageName)
 	if len(page) >= 5_000_000 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
 	wantInOrder(t, page, "too large to include", "porcupine.html")
+}
+
+// What makes a page large is not many events, but many that do not merge.
+func TestMostClutteredRunGivesASmallPage(t *testing.T) {
+	s := &script{}
+	for turn := range 150 {
+		for client := 1; client <= 22; client++ {
+			at, session := time.Duration(turn)*time.Second, int64(turn*100+client)
+			s.hold(client, at, at+100*ms, at+300*ms, session, int64(turn))
+			s.op(client, history.OpAcquire, at+400*ms, at+500*ms, history.Fail, history.Null)
+			s.op(client, history.OpAcquire, at+600*ms, at+700*ms, history.Info, history.Null)
+			s.fault("pause", client, at, at+200*ms, strings.Repeat("<", 300))
+			for range 2 {
+				s.fact(history.Wire, at, history.Event{F: history.FactSession, Client: int32(client), Session: session})
+			}
+			s.fact(history.Observer, at+500*ms, history.Event{F: history.FactSessionEnd, Session: session})
+		}
+	}
+	run := passed(s)
+	all := history.Violation{Property: history.Progress, Explanation: strings.Repeat("long ", 1<<20)}
+	for i := range run.History.Events {
+		all.Events = append(all.Events, i)
+	}
+	run.Result.Measured = []history.Violation{all, all, all, all}
+	run.Porcupine = viewOf(strings.Repeat("x", 1<<20))
+	page := read(t, drawn(t, run), reports.PageName)
+	if t.Logf("the page has %d bytes", len(page)); len(page) >= 5_000_000 {
+		t.Error("that is too many")
+	}
+	wantInOrder(t, page, `id="violation-3"`, "<iframe")
+}
+
+func viewOf(page string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, page)
+		return err
+	}
 }
 
 func TestBrokenViewCostsOnlyItself(t *testing.T) {

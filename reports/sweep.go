@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/zkhavoc/zkhavoc/history"
 	"github.com/zkhavoc/zkhavoc/reports/internal/chart"
@@ -24,6 +25,9 @@ type sweptRecipe struct {
 	Links       []string
 	TroubleLink string
 }
+
+// TimeRun is the length of all the runs together, on their own clocks.
+func (r sweptRecipe) TimeRun() time.Duration { return time.Duration(r.DurationS) * time.Second }
 
 // WriteSweep writes the page and the figure of a sweep to dir. It links to the
 // pages of runs below dir, so write those first.

@@ -22,7 +22,7 @@ func TestSweepGroupsItsFailures(t *testing.T) {
 
 	wantInOrder(t, read(t, dir, reports.PageName), ">FAIL<", "4 of 80 runs broke a promise", `id="recipe-1"`,
 		"progress (stuck-waiting)", "in 4 runs (10%); the smallest seed is 3", "Client 4 still waits.", "zkhavoc replay it",
-		"session expired", ">36<", ">90%<")
+		"session expired", ">36 <small>(90%)")
 	wantInOrder(t, wordsOf(t, dir, "verdicts"), "id/sequential", "lock/fast", "40 passed", "36 passed", "progress (stuck-waiting): 4 runs")
 }
 

@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/zkhavoc/zkhavoc/checker"
@@ -17,7 +18,7 @@ type timeline struct {
 	// then their indexes, and otherwise seconds.
 	timed      bool
 	start, end float64
-	// healed is when the faults were over, or negative.
+	// healed is when the faults were over, or NaN.
 	healed float64
 
 	// actors are in the order of their clients.
@@ -28,7 +29,7 @@ type timeline struct {
 	owners  map[int64]int32
 	leaders []chart.Mark
 	faults  []fault
-	// operations are those that succeeded, by name.
+	// operations are by name.
 	operations map[string]*operations
 
 	holds    []history.Hold
@@ -43,7 +44,7 @@ type actor struct {
 	process history.Process
 	// pending is the index of the invocation in flight, or -1.
 	pending int
-	// calls are the operations by outcome. An acquire is in waits instead.
+	// calls are the operations by outcome, and waits the acquires among them.
 	calls                                  [history.Info + 1][]call
 	waits, held, shared, overlaps, resolds []chart.Mark
 }
@@ -52,7 +53,7 @@ type actor struct {
 type call struct{ invoke, last int }
 
 // sessions are those of one client.
-type sessions struct{ open, connects, ends []chart.Mark }
+type sessions struct{ open, starts, reconnects, ends []chart.Mark }
 
 // A fault lasts from From to To.
 type fault struct {
@@ -61,6 +62,16 @@ type fault struct {
 	*history.Event
 	// unended is set if the history stops before the fault does.
 	unended bool
+}
+
+// struck returns the client that suffered the fault, or 0. A fault of the
+// servers may name a client too, but only as the one that it was aimed by.
+func (f fault) struck() int32 {
+	switch f.F {
+	case "partition", "kill", "server-pause":
+		return 0
+	}
+	return f.Client
 }
 
 // Length says how long the fault lasted.
@@ -86,7 +97,7 @@ type completion struct{ at, latency float64 }
 
 func newTimeline(h *history.History) *timeline {
 	t := &timeline{
-		events: h.Events, healed: -1, byProcess: map[history.Process]*actor{},
+		events: h.Events, healed: math.NaN(), byProcess: map[history.Process]*actor{},
 		sessions: map[int32]*sessions{}, owners: map[int64]int32{}, operations: map[string]*operations{},
 	}
 	first, last := h.Events[0].Time, h.Events[0].Time
@@ -157,10 +168,8 @@ func (t *timeline) complete(a *actor, outcome history.Type, last int) {
 	f, m := t.events[a.pending].F, t.mark(a.pending, last, "")
 	if f == history.OpAcquire || f == history.OpAcquireShared {
 		a.waits = append(a.waits, m)
-	} else {
-		a.calls[outcome] = append(a.calls[outcome], call{a.pending, last})
 	}
-	a.pending = -1
+	a.calls[outcome], a.pending = append(a.calls[outcome], call{a.pending, last}), -1
 
 	ops := t.operations[f]
 	if ops == nil {
@@ -229,11 +238,11 @@ func (t *timeline) readEnsemble() {
 			t.sessions[e.Client] = s
 		}
 		if _, known := t.owners[e.Session]; known {
-			s.connects = append(s.connects, t.mark(i, i, "reconnected"))
+			s.reconnects = append(s.reconnects, t.mark(i, i, ""))
 			continue
 		}
 		t.owners[e.Session] = e.Client
-		s.connects = append(s.connects, t.mark(i, i, "new session"))
+		s.starts = append(s.starts, t.mark(i, i, ""))
 		end, ok := ended[e.Session]
 		if ok {
 			s.ends = append(s.ends, t.mark(end, end, "session ended"))

@@ -14,20 +14,21 @@ import (
 // The looks of a timeline. A client's lane has labels along its top, what the
 // client does in the middle, and its session at the bottom.
 var (
-	faultLook    = chart.Look{Meaning: "fault", Fill: chart.PaleOrange, Edge: chart.Orange, Bottom: 0.04, Top: 0.96, Least: 1.2}
-	waitLook     = chart.Look{Meaning: "waits for the lock", Fill: chart.Silver, Bottom: 0.39, Top: 0.45}
-	heldLook     = chart.Look{Meaning: "holds the lock", Fill: chart.Blue, Inside: chart.White, Bottom: 0.26, Top: 0.58}
-	sharedLook   = chart.Look{Meaning: "holds it shared", Fill: chart.Sky, Inside: chart.Ink, Bottom: 0.3, Top: 0.54}
-	overlapLook  = chart.Look{Meaning: "two holders at once", Fill: chart.Vermilion, Hatch: chart.White, Bottom: 0.26, Top: 0.58, Least: 1.2}
-	resoldLook   = chart.Look{Meaning: "ticket sold twice", Fill: chart.Ink, Edge: chart.White, Shape: chart.Diamond, Bottom: 0.42, Top: 0.42}
-	okLook       = chart.Look{Meaning: "operation succeeded", Fill: chart.Blue, Inside: chart.White, Bottom: 0.26, Top: 0.58}
-	failLook     = chart.Look{Meaning: "failed", Fill: chart.White, Edge: chart.Grey, Inside: chart.Ink, Bottom: 0.26, Top: 0.58, Least: 1.5}
-	infoLook     = chart.Look{Meaning: "outcome unknown", Fill: chart.Purple, Hatch: chart.White, Inside: chart.Ink, Bottom: 0.22, Top: 0.62, Least: 1.5}
-	sessionLook  = chart.Look{Meaning: "session open", Fill: chart.Green, Bottom: 0.09, Top: 0.13}
-	connectLook  = chart.Look{Meaning: "connected", Fill: chart.Green, Shape: chart.Triangle, Bottom: 0.1, Top: 0.1}
-	endLook      = chart.Look{Meaning: "session ended", Fill: chart.Ink, Shape: chart.Cross, Bottom: 0.11, Top: 0.11}
-	leaderLook   = chart.Look{Fill: chart.Mist, Edge: chart.Grey, Inside: chart.Ink, Bottom: 0.15, Top: 0.85}
-	enlargedLook = chart.Look{Fill: chart.PaleBlue, Edge: chart.Ink, Bottom: 0.1, Top: 0.9, Least: 2}
+	faultLook     = chart.Look{Meaning: "fault", Fill: chart.PaleOrange, Edge: chart.Orange, Bottom: 0.04, Top: 0.96, Least: 1.2}
+	waitLook      = chart.Look{Meaning: "waits for the lock", Fill: chart.Silver, Bottom: 0.39, Top: 0.45}
+	heldLook      = chart.Look{Meaning: "holds the lock", Fill: chart.Blue, Inside: chart.White, Bottom: 0.26, Top: 0.58}
+	sharedLook    = chart.Look{Meaning: "holds it shared", Fill: chart.Sky, Inside: chart.Ink, Bottom: 0.3, Top: 0.54}
+	overlapLook   = chart.Look{Meaning: "two holders at once", Fill: chart.Vermilion, Hatch: chart.White, Bottom: 0.26, Top: 0.58, Least: 1.2}
+	resoldLook    = chart.Look{Meaning: "ticket sold twice", Fill: chart.Ink, Edge: chart.White, Shape: chart.Diamond, Bottom: 0.42, Top: 0.42}
+	okLook        = chart.Look{Meaning: "operation succeeded", Fill: chart.Blue, Inside: chart.White, Bottom: 0.26, Top: 0.58}
+	failLook      = chart.Look{Meaning: "operation failed", Fill: chart.White, Edge: chart.Grey, Inside: chart.Ink, Bottom: 0.26, Top: 0.58, Least: 1.5}
+	infoLook      = chart.Look{Meaning: "outcome unknown", Fill: chart.Purple, Hatch: chart.White, Inside: chart.Ink, Bottom: 0.22, Top: 0.62, Least: 1.5}
+	sessionLook   = chart.Look{Meaning: "session open", Fill: chart.Green, Bottom: 0.09, Top: 0.13}
+	reconnectLook = chart.Look{Meaning: "reconnected", Fill: chart.White, Edge: chart.Green, Shape: chart.Triangle, Bottom: 0.1, Top: 0.1}
+	startLook     = chart.Look{Meaning: "new session", Fill: chart.Green, Shape: chart.Triangle, Bottom: 0.1, Top: 0.1}
+	endLook       = chart.Look{Meaning: "session ended", Fill: chart.Ink, Shape: chart.Cross, Bottom: 0.11, Top: 0.11}
+	leaderLook    = chart.Look{Fill: chart.Mist, Edge: chart.Grey, Inside: chart.Ink, Bottom: 0.15, Top: 0.85}
+	enlargedLook  = chart.Look{Fill: chart.PaleBlue, Edge: chart.Ink, Bottom: 0.1, Top: 0.9, Least: 2}
 )
 
 const (
@@ -89,12 +90,11 @@ func (t *timeline) around(v *history.Violation, pins []int) (window, bool) {
 	if !t.timed {
 		pad = max(pad, 5)
 	}
-	return window{from: max(min(t.start, from), from-pad), to: to + pad, close: true, pins: pins}, true
+	return window{from: max(min(t.start, from), from-pad), to: min(max(t.end, to)+pad/8, to+pad), close: true, pins: pins}, true
 }
 
 // figure draws the window, under any lanes that the caller has.
 func (t *timeline) figure(name, title string, w window, lanes ...chart.Lane) *figure {
-	ensemble := chart.Lane{Name: "leader", Height: stripHeight, Layers: []chart.Layer{{Look: leaderLook, Marks: t.leaders}}}
 	pins := map[*actor][]chart.Pin{}
 	for n, i := range w.pins {
 		a := t.actorOf(&t.events[i])
@@ -103,14 +103,13 @@ func (t *timeline) figure(name, title string, w window, lanes ...chart.Lane) *fi
 	if len(pins[nil]) > 0 {
 		lanes = append(lanes, chart.Lane{Name: "other events", Height: stripHeight + 6, Pins: pins[nil]})
 	}
-	if len(t.overlaps) > 0 {
-		look := overlapLook
-		look.Bottom, look.Top = 0.15, 0.85
-		lanes = append(lanes, chart.Lane{Name: "two holders", Height: stripHeight, Layers: []chart.Layer{{Look: look, Marks: t.overlaps}}})
+	if overlaps := (chart.Layer{Look: overlapLook, Marks: t.overlaps}).Within(w.from, w.to); len(overlaps.Marks) > 0 {
+		overlaps.Look.Bottom, overlaps.Look.Top = 0.15, 0.85
+		lanes = append(lanes, chart.Lane{Name: "two holders", Height: stripHeight, Layers: []chart.Layer{overlaps}})
 	}
 	lanes = append(lanes, t.actorLanes(w, pins)...)
 	if len(t.leaders) > 0 {
-		lanes = append(lanes, ensemble)
+		lanes = append(lanes, chart.Lane{Name: "leader", Height: stripHeight, Layers: []chart.Layer{{Look: leaderLook, Marks: t.leaders}}})
 	}
 	lanes = append(lanes, t.faultLanes(w)...)
 	if len(lanes) == 0 {
@@ -126,22 +125,22 @@ func (t *timeline) figure(name, title string, w window, lanes ...chart.Lane) *fi
 	if !t.timed {
 		xLabel, unit = "events, in the order observed (the history has no times)", ""
 	}
-	f, panel := chart.LaneFigure(name, title, xLabel, lanes)
+	healed := chart.Rule{X: t.healed, Dashes: []vg.Length{3, 2}}
+	f, panel := chart.LaneFigure(name, title, xLabel, lanes, chart.Rules{healed})
 	chart.Linear(&panel.X, w.from, w.to, 9, unit)
-	if w.from <= t.healed && t.healed <= w.to && len(t.faults) > 0 {
-		rule := t.healedRule()
-		panel.Add(chart.Rules{rule})
-		f.Legend = append(f.Legend, chart.Key{Label: "faults over", Sample: rule})
+	if w.from <= t.healed && t.healed <= w.to {
+		f.Legend = append(f.Legend, chart.Key{Label: "faults over", Sample: healed})
 	}
 	return &figure{Figure: f}
 }
-
-func (t *timeline) healedRule() chart.Rule { return chart.Rule{X: t.healed, Dashes: []vg.Length{3, 2}} }
 
 // actorOf returns the actor that an event concerns, or nil.
 func (t *timeline) actorOf(e *history.Event) *actor {
 	if e.Process.IsClient() {
 		return t.byProcess[e.Process]
+	}
+	if e.Process == history.Nemesis {
+		return t.firstOf(fault{Event: e}.struck())
 	}
 	return t.firstOf(cmp.Or(e.Client, t.owners[e.Session]))
 }
@@ -160,7 +159,7 @@ func (t *timeline) firstOf(client int32) *actor {
 func (t *timeline) actorLanes(w window, pins map[*actor][]chart.Pin) []chart.Lane {
 	faults := map[int32][]chart.Mark{}
 	for _, f := range t.faults {
-		faults[f.Client] = append(faults[f.Client], chart.Mark{From: f.From, To: f.To, Label: f.F})
+		faults[f.struck()] = append(faults[f.struck()], chart.Mark{From: f.From, To: f.To, Label: f.F})
 	}
 	delete(faults, 0)
 
@@ -179,7 +178,6 @@ func (t *timeline) actorLanes(w window, pins map[*actor][]chart.Pin) []chart.Lan
 					rest = make([]chart.Layer, len(layers))
 				}
 				for i, l := range layers {
-					l.Look.Inside = cmp.Or(l.Look.Inside, l.Look.Fill)
 					rest[i] = chart.Layer{Look: l.Look, Marks: append(rest[i].Marks, l.Marks...)}
 				}
 				continue
@@ -204,34 +202,48 @@ func (t *timeline) actorLayers(a *actor, w window, faults []chart.Mark) []chart.
 	}
 	resolds := a.resolds
 	if !w.close {
-		s.connects, s.ends, resolds = nil, unlabel(slices.Clone(s.ends)), unlabel(slices.Clone(resolds))
+		s.starts, s.reconnects, s.ends, resolds = nil, nil, unlabel(slices.Clone(s.ends)), unlabel(slices.Clone(resolds))
 	}
 	var calls [history.Info + 1][]chart.Mark
-	// Beside holds, a lock's sales and releases would only be clutter.
-	if len(a.waits) == 0 {
-		for outcome := range calls {
+	for outcome := range calls {
+		// Waits and holds already show how long a lock's operations took. Left
+		// to show is where one did not succeed.
+		if len(a.waits) == 0 {
 			calls[outcome] = t.callMarks(a.calls[outcome], w)
+		} else if history.Type(outcome) != history.OK {
+			calls[outcome] = t.endMarks(a.calls[outcome])
 		}
 	}
 	return []chart.Layer{
 		{Look: faultLook, Marks: faults},
 		{Look: waitLook, Marks: a.waits},
 		{Look: okLook, Marks: calls[history.OK]},
-		{Look: failLook, Marks: calls[history.Fail]},
-		{Look: infoLook, Marks: calls[history.Info]},
 		{Look: sharedLook, Marks: a.shared},
 		{Look: heldLook, Marks: a.held},
 		{Look: overlapLook, Marks: a.overlaps},
-		{Look: sessionLook, Marks: s.open},
-		{Look: connectLook, Marks: s.connects},
-		{Look: endLook, Marks: s.ends},
+		{Look: failLook, Marks: calls[history.Fail]},
+		{Look: infoLook, Marks: calls[history.Info]},
 		{Look: resoldLook, Marks: resolds},
+		{Look: sessionLook, Marks: s.open},
+		{Look: startLook, Marks: s.starts},
+		{Look: reconnectLook, Marks: s.reconnects},
+		{Look: endLook, Marks: s.ends},
 	}
 }
 
 func unlabel(marks []chart.Mark) []chart.Mark {
 	for i := range marks {
 		marks[i].Label = ""
+	}
+	return marks
+}
+
+func (t *timeline) endMarks(calls []call) []chart.Mark {
+	var marks []chart.Mark
+	for _, c := range calls {
+		if c.last < len(t.events) {
+			marks = append(marks, t.mark(c.last, c.last, ""))
+		}
 	}
 	return marks
 }
@@ -261,7 +273,7 @@ func (t *timeline) faultLanes(w window) []chart.Lane {
 	var lanes []chart.Lane
 	var busyUntil []float64
 	for _, f := range t.faults {
-		if f.To < w.from || f.From > w.to || t.firstOf(f.Client) != nil {
+		if f.To < w.from || f.From > w.to || t.firstOf(f.struck()) != nil {
 			continue
 		}
 		i := slices.IndexFunc(busyUntil, func(until float64) bool { return until < f.From })
@@ -281,7 +293,7 @@ func (t *timeline) faultLanes(w window) []chart.Lane {
 		lanes[i].Layers[0].Marks = append(lanes[i].Layers[0].Marks, m)
 	}
 	if len(lanes) > 0 {
-		lanes[0].Name = "other faults"
+		lanes[0].Name = "server faults"
 	}
 	return lanes
 }

@@ -70,9 +70,21 @@ type Grid struct{}
 func (Grid) Plot(c draw.Canvas, p *plot.Plot) {
 	for _, t := range p.Y.Tick.Marker.Ticks(p.Y.Min, p.Y.Max) {
 		y := c.Y(place(&p.Y, t.Value))
-		c.StrokeLine2(draw.LineStyle{Color: Mist, Width: 0.5}, c.Min.X, y, c.Max.X, y)
+		c.StrokeLine2(gridLine(), c.Min.X, y, c.Max.X, y)
 	}
 }
+
+// uprightGrid is Grid for the X axis.
+type uprightGrid struct{}
+
+func (uprightGrid) Plot(c draw.Canvas, p *plot.Plot) {
+	for _, t := range p.X.Tick.Marker.Ticks(p.X.Min, p.X.Max) {
+		x := c.X(place(&p.X, t.Value))
+		c.StrokeLine2(gridLine(), x, c.Min.Y, x, c.Max.Y)
+	}
+}
+
+func gridLine() draw.LineStyle { return draw.LineStyle{Color: Mist, Width: 0.5} }
 
 // Rule is an upright line at a value that matters, such as a timeout.
 type Rule struct {
@@ -96,7 +108,7 @@ type Rules []Rule
 func (rules Rules) Plot(c draw.Canvas, p *plot.Plot) {
 	labels := shelf{canvas: c, y: c.Max.Y + shelfHeight/2}
 	for _, r := range rules {
-		if r.X < p.X.Min || r.X > p.X.Max {
+		if onAxis := p.X.Min <= r.X && r.X <= p.X.Max; !onAxis {
 			continue
 		}
 		x := c.X(p.X.Norm(r.X))

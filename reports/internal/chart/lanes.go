@@ -2,6 +2,7 @@ package chart
 
 import (
 	"slices"
+	"sort"
 	"strconv"
 
 	"gonum.org/v1/plot"
@@ -13,7 +14,8 @@ import (
 type Lane struct {
 	Name   string
 	Height vg.Length
-	// Layers are drawn in order, each over those before.
+	// Layers are drawn in order, each over those before. Where labels
+	// compete for room, the earlier layer's wins.
 	Layers []Layer
 	// Pins are in the order of X.
 	Pins []Pin
@@ -25,15 +27,15 @@ type Pin struct {
 	Number int
 }
 
-// These bound the size of a figure: barsPerLook is shared among the lanes.
+// These bound the size of a figure: every layer of every lane draws on barsPerFigure.
 const (
-	barsPerLayer = 600
-	barsPerLook  = 3000
+	barsPerLayer  = 600
+	barsPerFigure = 5000
 )
 
 // LaneFigure returns the lanes, from the top, as a figure with one panel, whose
 // X axis is yet to be set. Its legend has the looks that are in use.
-func LaneFigure(name, title, xLabel string, lanes []Lane) (*Figure, *plot.Plot) {
+func LaneFigure(name, title, xLabel string, lanes []Lane, behind ...plot.Plotter) (*Figure, *plot.Plot) {
 	p := NewPanel("")
 	f := &Figure{Name: name, Title: title, XLabel: xLabel, Panels: [][]*plot.Plot{{p}}}
 	var names plot.ConstantTicks
@@ -50,6 +52,8 @@ func LaneFigure(name, title, xLabel string, lanes []Lane) (*Figure, *plot.Plot) 
 	}
 	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = -float64(depth), 0, names
 	p.Y.Width, p.Y.Tick.Length = 0, 0
+	p.Add(uprightGrid{})
+	p.Add(behind...)
 	p.Add(lanePlotter(lanes))
 	const axisHeight = 17
 	f.Height = depth + axisHeight
@@ -59,20 +63,30 @@ func LaneFigure(name, title, xLabel string, lanes []Lane) (*Figure, *plot.Plot) 
 type lanePlotter []Lane
 
 func (lanes lanePlotter) Plot(c draw.Canvas, p *plot.Plot) {
-	faint := draw.LineStyle{Color: Mist, Width: 0.6}
-	for _, t := range p.X.Tick.Marker.Ticks(p.X.Min, p.X.Max) {
-		x := c.X(place(&p.X, t.Value))
-		c.StrokeLine2(faint, x, c.Min.Y, x, c.Max.Y)
-	}
+	limit := lanes.barLimit()
 	var depth vg.Length
 	for _, lane := range lanes {
 		strip := c
 		strip.Max.Y = c.Y(place(&p.Y, -float64(depth)))
 		depth += lane.Height
 		strip.Min.Y = c.Y(place(&p.Y, -float64(depth)))
-		c.StrokeLine2(faint, c.Min.X, strip.Max.Y, c.Max.X, strip.Max.Y)
-		lane.draw(&strip, &p.X, min(barsPerLayer, max(1, barsPerLook/len(lanes))))
+		c.StrokeLine2(gridLine(), c.Min.X, strip.Max.Y, c.Max.X, strip.Max.Y)
+		lane.draw(&strip, &p.X, limit)
 	}
+}
+
+// barLimit returns the most bars that a layer may have. What sparse layers do
+// not need goes to the dense ones.
+func (lanes lanePlotter) barLimit() int {
+	return max(1, sort.Search(barsPerLayer, func(limit int) bool {
+		total := 0
+		for _, lane := range lanes {
+			for _, l := range lane.Layers {
+				total += min(len(l.Marks), limit)
+			}
+		}
+		return total > barsPerFigure
+	}))
 }
 
 func (lane *Lane) draw(c *draw.Canvas, x *plot.Axis, limit int) {
@@ -86,8 +100,7 @@ func (lane *Lane) draw(c *draw.Canvas, x *plot.Axis, limit int) {
 	for _, pin := range lane.Pins {
 		pin.draw(&labels, c.X(place(x, pin.X)))
 	}
-	// What is drawn on top has the first claim on the shelf.
-	for i, l := range slices.Backward(lane.Layers) {
+	for i, l := range lane.Layers {
 		l.Look.label(&labels, bars[i], height((l.Look.Bottom+l.Look.Top)/2))
 	}
 }

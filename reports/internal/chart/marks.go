@@ -143,10 +143,9 @@ func (l Look) label(s *shelf, bars []bar, y vg.Length) {
 		switch {
 		case b.label == "":
 		case l.Inside == nil:
-			s.write(b.left, max(b.right-labelSize, b.left+2*labelSize), b.label)
-		case room > labelSize:
-			label := Clip(b.label, labelLimit)
-			if w := style.Width(label); w < room {
+			s.write(b.left, max(b.right-labelSize, b.left+labelSize), b.label)
+		case room > 2*labelSize:
+			if label, w := fit(style, b.label, room); label != "" {
 				// The patch keeps the label readable over hatching and later layers.
 				x := b.left + min(8, 1.5+(room-w)/2)
 				paint(&s.canvas, box(x-1, y-4.5, x+w+1, y+4.5).Path(), l.Fill, nil, 0)

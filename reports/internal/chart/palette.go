@@ -16,6 +16,7 @@ const (
 	Purple    RGB = 0xcc79a7
 
 	PaleOrange RGB = 0xfcebc4
+	Cream      RGB = 0xfdf3dc
 	PaleBlue   RGB = 0xd9ecf8
 	Ink        RGB = 0x1a1a1a
 	Grey       RGB = 0x707070

@@ -3,6 +3,7 @@ package chart
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot"
@@ -51,6 +52,27 @@ const (
 	labelSize   vg.Length = 8
 	labelLimit            = 70
 )
+
+// fit returns as much of label as fits in room, and its width. It gives up
+// words before it cuts one, since half a number reads as another number; only
+// of a long word does it keep the start.
+func fit(style text.Style, label string, room vg.Length) (string, vg.Length) {
+	const longWord = 24
+	for label = Clip(label, 2*labelLimit); label != ""; {
+		w := style.Width(label)
+		if w <= room {
+			return label, w
+		}
+		lastWord := strings.LastIndexByte(label, ' ') + 1
+		keep := int(vg.Length(utf8.RuneCountInString(label))*room/w) - 2
+		if keep-lastWord >= longWord/2 && len(label)-lastWord >= longWord {
+			label = Clip(label, keep)
+		} else {
+			label = strings.TrimRight(label[:lastWord], " ,")
+		}
+	}
+	return "", 0
+}
 
 // A shelf is a line of labels that keep clear of each other.
 type shelf struct {
