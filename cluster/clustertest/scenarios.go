@@ -31,13 +31,9 @@ func scenarios() []scenario {
 	}
 }
 
-func toServer(client, server int) cluster.Link {
-	return cluster.Link{From: cluster.Client(client), To: cluster.Server(server)}
-}
-
-func toClient(server, client int) cluster.Link {
-	return cluster.Link{From: cluster.Server(server), To: cluster.Client(client)}
-}
+// requests and replies are the links between the first client and the first server.
+func requests() cluster.Link { return cluster.Link{From: cluster.Client(1), To: cluster.Server(1)} }
+func replies() cluster.Link  { return cluster.Link{From: cluster.Server(1), To: cluster.Client(1)} }
 
 func observerReports(s *scene) {
 	c := s.connect(1, 1, longSession)
@@ -73,8 +69,8 @@ func observerReports(s *scene) {
 
 func holdResumes(s *scene) {
 	c := s.connect(1, 1, longSession)
-	first := s.fault(s.Hold(s.ctx, toServer(1, 1), toClient(1, 1)))
-	second := s.fault(s.Hold(s.ctx, toServer(1, 1)))
+	first := s.fault(s.Hold(s.ctx, requests(), replies()))
+	second := s.fault(s.Hold(s.ctx, requests()))
 	var paths []string
 	for i := range 40 {
 		paths = append(paths, fmt.Sprint("/", i))
@@ -101,7 +97,7 @@ func holdResumes(s *scene) {
 
 func holdDirection(s *scene) {
 	c := s.connect(1, 1, longSession)
-	release := s.fault(s.Hold(s.ctx, toClient(1, 1)))
+	release := s.fault(s.Hold(s.ctx, replies()))
 	s.must("writing", c.send(create("/applied", "", persistent)))
 	s.eventually("the request is carried out, though replies are held", func() bool { return len(s.created()) == 1 })
 	s.hearsNothing(c, "while replies are held")
@@ -113,20 +109,20 @@ func holdDirection(s *scene) {
 	release()
 	s.hearsReply(c, "after the hold")
 	s.hearsClose(c, "after what the dead server had sent")
-	s.fault(s.Hold(s.ctx, toServer(1, 1)))
+	s.fault(s.Hold(s.ctx, requests()))
 }
 
 func delayAndReset(s *scene) {
 	const delay = 150 * time.Millisecond
 	slow, bystander := s.connect(1, 1, longSession), s.connect(2, 1, longSession)
-	s.fault(s.Delay(s.ctx, delay, toServer(1, 1), toClient(1, 1)))
-	s.fault(s.Delay(s.ctx, delay, toServer(1, 1)))
-	s.fault(s.Delay(s.ctx, time.Hour, toClient(1, 1)))()
+	s.fault(s.Delay(s.ctx, delay, requests(), replies()))
+	s.fault(s.Delay(s.ctx, delay, requests()))
+	s.fault(s.Delay(s.ctx, time.Hour, replies()))()
 	began := time.Now()
 	s.do(slow, get("/"))
 	s.require(time.Since(began) >= 3*delay, "a round trip through three delays of %v took %v", delay, time.Since(began))
 
-	s.must("resetting", s.Reset(s.ctx, toServer(1, 1)))
+	s.must("resetting", s.Reset(s.ctx, requests()))
 	s.hearsClose(slow, "after a reset")
 	s.do(bystander, get("/"))
 	s.do(s.connect(1, 1, longSession), get("/"))
@@ -137,7 +133,7 @@ func expiry(s *scene) {
 	c := s.connect(1, 1, timeout)
 	began := time.Now()
 	s.do(c, create("/mine", "", ephemeral))
-	release := s.fault(s.Hold(s.ctx, toServer(1, 1), toClient(1, 1)))
+	release := s.fault(s.Hold(s.ctx, requests(), replies()))
 	s.eventually("the observer reports the session's end", func() bool {
 		_ = c.send(get("/")) // It would keep the session alive, if it arrived.
 		return slices.ContainsFunc(s.observed(cluster.SessionEnded), func(f cluster.Fact) bool { return f.Session == c.session })

@@ -79,7 +79,7 @@ func (v *valve) Pipe(stub *toxics.ToxicStub) {
 		setting, turned := v.watch()
 		if setting.Resets != f.resets {
 			stub.Close()
-			for range stub.Input { //nolint:revive // Toxiproxy's reader blocks until it is drained.
+			for range stub.Input { // Toxiproxy's reader blocks until it is drained.
 			}
 			return
 		}
