@@ -141,11 +141,7 @@ func (t *timeline) addPanel(f *chart.Figure, yLabel string, lines chart.Lines) *
 	shade := chart.Layer{Look: faultLook}
 	shade.Look.Fill, shade.Look.Edge = chart.Cream, nil
 	for _, fault := range t.faults {
-		m := chart.Mark{From: fault.From, To: fault.To}
-		if len(f.Panels) == 0 {
-			m.Label = fault.F
-		}
-		shade.Marks = append(shade.Marks, m)
+		shade.Marks = append(shade.Marks, fault.mark(len(f.Panels) == 0 && len(t.faults) <= maxNamedFaults))
 	}
 	if len(f.Panels) == 0 && len(t.faults) > 0 {
 		f.Legend = append(f.Legend, chart.Key{Label: "a fault is in effect", Sample: shade.Look})

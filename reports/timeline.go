@@ -74,6 +74,13 @@ func (f fault) struck() int32 {
 	return f.Client
 }
 
+func (f fault) mark(named bool) chart.Mark {
+	if !named {
+		return chart.Mark{From: f.From, To: f.To}
+	}
+	return chart.Mark{From: f.From, To: f.To, Label: f.F}
+}
+
 // Length says how long the fault lasted.
 func (f fault) Length() string {
 	switch {

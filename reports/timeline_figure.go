@@ -21,8 +21,8 @@ var (
 	overlapLook   = chart.Look{Meaning: "two holders at once", Fill: chart.Vermilion, Hatch: chart.White, Bottom: 0.26, Top: 0.58, Least: 1.2}
 	resoldLook    = chart.Look{Meaning: "ticket sold twice", Fill: chart.Ink, Edge: chart.White, Shape: chart.Diamond, Bottom: 0.42, Top: 0.42}
 	okLook        = chart.Look{Meaning: "operation succeeded", Fill: chart.Blue, Inside: chart.White, Bottom: 0.26, Top: 0.58}
-	failLook      = chart.Look{Meaning: "operation failed", Fill: chart.White, Edge: chart.Grey, Inside: chart.Ink, Bottom: 0.26, Top: 0.58, Least: 1.5}
-	infoLook      = chart.Look{Meaning: "outcome unknown", Fill: chart.Purple, Hatch: chart.White, Inside: chart.Ink, Bottom: 0.22, Top: 0.62, Least: 1.5}
+	failLook      = chart.Look{Meaning: "operation failed", Fill: chart.White, Edge: chart.Grey, Inside: chart.Ink, Bottom: 0.23, Top: 0.61, Least: 1.5}
+	infoLook      = chart.Look{Meaning: "outcome unknown", Fill: chart.Purple, Hatch: chart.White, Inside: chart.Ink, Bottom: 0.2, Top: 0.64, Least: 1.5}
 	sessionLook   = chart.Look{Meaning: "session open", Fill: chart.Green, Bottom: 0.09, Top: 0.13}
 	reconnectLook = chart.Look{Meaning: "reconnected", Fill: chart.White, Edge: chart.Green, Shape: chart.Triangle, Bottom: 0.1, Top: 0.1}
 	startLook     = chart.Look{Meaning: "new session", Fill: chart.Green, Shape: chart.Triangle, Bottom: 0.1, Top: 0.1}
@@ -35,8 +35,9 @@ const (
 	clientHeight vg.Length = 36
 	stripHeight  vg.Length = 17
 	// maxActors and maxFaultLanes bound a timeline's height.
-	maxActors     = 20
-	maxFaultLanes = 4
+	maxActors      = 20
+	maxFaultLanes  = 4
+	maxNamedFaults = 150
 	// labelledCalls is about as many operations as have room for a label in one lane.
 	labelledCalls = 60
 )
@@ -46,6 +47,8 @@ type window struct {
 	from, to float64
 	// close is set if the window is narrow enough to label small things.
 	close bool
+	// crowded is set if it has too many faults to name each, or its session's end.
+	crowded bool
 	// pins are the events to point at, numbered from 1.
 	pins []int
 }
@@ -95,6 +98,8 @@ func (t *timeline) around(v *history.Violation, pins []int) (window, bool) {
 
 // figure draws the window, under any lanes that the caller has.
 func (t *timeline) figure(name, title string, w window, lanes ...chart.Lane) *figure {
+	faults := slices.DeleteFunc(slices.Clone(t.faults), func(f fault) bool { return f.To < w.from || f.From > w.to })
+	w.crowded = len(faults) > maxNamedFaults
 	pins := map[*actor][]chart.Pin{}
 	for n, i := range w.pins {
 		a := t.actorOf(&t.events[i])
@@ -107,11 +112,11 @@ func (t *timeline) figure(name, title string, w window, lanes ...chart.Lane) *fi
 		overlaps.Look.Bottom, overlaps.Look.Top = 0.15, 0.85
 		lanes = append(lanes, chart.Lane{Name: "two holders", Height: stripHeight, Layers: []chart.Layer{overlaps}})
 	}
-	lanes = append(lanes, t.actorLanes(w, pins)...)
+	lanes = append(lanes, t.actorLanes(w, faults, pins)...)
 	if len(t.leaders) > 0 {
 		lanes = append(lanes, chart.Lane{Name: "leader", Height: stripHeight, Layers: []chart.Layer{{Look: leaderLook, Marks: t.leaders}}})
 	}
-	lanes = append(lanes, t.faultLanes(w)...)
+	lanes = append(lanes, t.faultLanes(w, faults)...)
 	if len(lanes) == 0 {
 		return nil
 	}
@@ -156,18 +161,18 @@ func (t *timeline) firstOf(client int32) *actor {
 
 // actorLanes gives each actor a lane. Of too many, those with pins come first,
 // and the rest share one.
-func (t *timeline) actorLanes(w window, pins map[*actor][]chart.Pin) []chart.Lane {
-	faults := map[int32][]chart.Mark{}
-	for _, f := range t.faults {
-		faults[f.struck()] = append(faults[f.struck()], chart.Mark{From: f.From, To: f.To, Label: f.F})
+func (t *timeline) actorLanes(w window, faults []fault, pins map[*actor][]chart.Pin) []chart.Lane {
+	suffered := map[int32][]chart.Mark{}
+	for _, f := range faults {
+		suffered[f.struck()] = append(suffered[f.struck()], f.mark(!w.crowded))
 	}
-	delete(faults, 0)
+	delete(suffered, 0)
 
 	var lanes []chart.Lane
 	var rest []chart.Layer
 	free, others := maxActors-len(pins), 0
 	for _, a := range t.actors {
-		layers := t.actorLayers(a, w, faults[a.client])
+		layers := t.actorLayers(a, w, suffered[a.client])
 		if pins[a] == nil {
 			idle := !slices.ContainsFunc(layers, func(l chart.Layer) bool { return len(l.Within(w.from, w.to).Marks) > 0 })
 			if idle && len(t.actors) > maxActors {
@@ -204,6 +209,9 @@ func (t *timeline) actorLayers(a *actor, w window, faults []chart.Mark) []chart.
 	if !w.close {
 		s.starts, s.reconnects, s.ends, resolds = nil, nil, unlabel(slices.Clone(s.ends)), unlabel(slices.Clone(resolds))
 	}
+	if w.crowded {
+		s.ends = nil
+	}
 	var calls [history.Info + 1][]chart.Mark
 	for outcome := range calls {
 		// Waits and holds already show how long a lock's operations took. Left
@@ -217,12 +225,14 @@ func (t *timeline) actorLayers(a *actor, w window, faults []chart.Mark) []chart.
 	return []chart.Layer{
 		{Look: faultLook, Marks: faults},
 		{Look: waitLook, Marks: a.waits},
+		// These are taller but lie below, so that in a long run neither the few
+		// failures nor the many successes hide the others.
+		{Look: failLook, Marks: calls[history.Fail]},
+		{Look: infoLook, Marks: calls[history.Info]},
 		{Look: okLook, Marks: calls[history.OK]},
 		{Look: sharedLook, Marks: a.shared},
 		{Look: heldLook, Marks: a.held},
 		{Look: overlapLook, Marks: a.overlaps},
-		{Look: failLook, Marks: calls[history.Fail]},
-		{Look: infoLook, Marks: calls[history.Info]},
 		{Look: resoldLook, Marks: resolds},
 		{Look: sessionLook, Marks: s.open},
 		{Look: startLook, Marks: s.starts},
@@ -269,23 +279,23 @@ func (t *timeline) callMarks(calls []call, w window) []chart.Mark {
 
 // faultLanes holds the faults that no client's lane shows, stacked so that they
 // do not cover each other.
-func (t *timeline) faultLanes(w window) []chart.Lane {
+func (t *timeline) faultLanes(w window, faults []fault) []chart.Lane {
 	var lanes []chart.Lane
 	var busyUntil []float64
-	for _, f := range t.faults {
-		if f.To < w.from || f.From > w.to || t.firstOf(f.struck()) != nil {
+	for _, f := range faults {
+		if t.firstOf(f.struck()) != nil {
 			continue
 		}
 		i := slices.IndexFunc(busyUntil, func(until float64) bool { return until < f.From })
 		if i < 0 {
-			if len(lanes) < maxFaultLanes {
+			if len(lanes) == 0 || len(lanes) < maxFaultLanes && !w.crowded {
 				lanes = append(lanes, chart.Lane{Height: stripHeight, Layers: []chart.Layer{{Look: faultLook}}})
 				busyUntil = append(busyUntil, 0)
 			}
 			i = len(lanes) - 1
 		}
-		m := chart.Mark{From: f.From, To: f.To, Label: f.F}
-		if w.close && f.Note != "" {
+		m := f.mark(!w.crowded)
+		if w.close && !w.crowded && f.Note != "" {
 			m.Label += ": " + f.Note
 		}
 		// A short fault needs room for its label too.

@@ -93,7 +93,8 @@ func (f *Figure) Save(dir string) ([]byte, error) {
 	if err := errors.Join(os.WriteFile(path+".svg", document, 0o666), os.WriteFile(path+".png", pixels.Bytes(), 0o666)); err != nil {
 		return nil, fmt.Errorf("save a figure: %w", err)
 	}
-	return document[bytes.Index(document, []byte("<svg")):], nil
+	_, element, _ := bytes.Cut(document, []byte("<svg"))
+	return append([]byte("<svg"), element...), nil
 }
 
 // NewPanel returns an empty plot in the reports' style. Its axes are yet to be
