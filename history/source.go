@@ -18,8 +18,8 @@ var (
 
 	// recordTag is what Clojure prints before a record, as in #jepsen.history.Op{…}.
 	recordTag = regexp.MustCompile(`^#[A-Za-z][\w.\-/]* ?\{`)
-	// laterEvent finds a line that begins another event.
-	laterEvent = regexp.MustCompile(`[\r\n][ \t,]*(#\S+ ?)?\{`)
+	// laterEvent finds a line that begins another event, or a second process.
+	laterEvent = regexp.MustCompile(`(?is)[\r\n][ \t,]*(#\S+ ?)?\{|[:"]process[" ].*[:"]process[" ]`)
 )
 
 // source finds the events in a stream of JSON or EDN and keeps count of lines,

@@ -107,9 +107,14 @@ func (r *register) inexplicable(culprits []int) *conflict {
 
 // doubt says where the budget ran out, and what would help.
 func (r *register) doubt(stuck int32) string {
-	help := "Record a version on every ok, or write each value only once: either lets the history be decided without a search."
-	if r.effort.PorcupineAlone {
-		help = "Leave out --engine porcupine, which turns off every shortcut."
+	help := ""
+	switch {
+	case r.effort.PorcupineAlone:
+		help = ", or leave out --engine porcupine, which turns off every shortcut"
+	case !r.versioned:
+		help = ", or record a version on every ok, or write each value only once: either of those spares the search"
+	case slices.ContainsFunc(r.calls, func(c call) bool { return returned(&c) && !c.Op.versioned }):
+		help = ", or record a version on every ok, which spares the search"
 	}
-	return r.conflict("", "The search used up its budget at the %s. %s Or raise --budget.", ref(stuck), help).explanation
+	return r.conflict("", "The search used up its budget at the %s. To get a verdict, raise --budget%s.", ref(stuck), help).explanation
 }

@@ -2,6 +2,8 @@ package register
 
 import (
 	"slices"
+
+	"github.com/zkhavoc/zkhavoc/checker"
 )
 
 // gap is a run of versions that no acknowledged write made, so that writes of
@@ -29,22 +31,24 @@ func (r *register) fillGaps(known, spare []int32) ([]int32, *conflict) {
 		}
 		lead.length = missing(*base, first)
 	}
-	budget := r.budget()
-	// With no first version given, any number of writes may lead up to the first
-	// that is known. Fewer are better, so they are added one at a time.
-	for ; ; lead.length++ {
+	budget, free := r.budget(), r.options.InitialVersion == nil
+	for {
 		m := newMatching(r.calls, spare, &budget)
-		switch stuck := m.fill(gaps); {
-		case budget < 0:
-			return nil, nil
+		stuck := m.fill(gaps)
+		switch {
 		case stuck == nil && (lead.length > 0 || lead.to == anything || lead.to == initial):
 			return m.merge(known), nil
-		case r.options.InitialVersion == nil && (lead.length == 0 && stuck == nil || lead.length > 0 && m.begun(lead) > lead.length):
-		case stuck == nil || r.options.InitialVersion == nil && lead.length > 0:
-			return nil, r.unfilled(known, lead)
-		default:
+		case budget < 0:
+			return nil, nil
+		case stuck != nil && (!free || lead.length == 0):
 			return nil, r.unfilled(known, stuck)
+		case !free || lead.length >= m.begun(lead):
+			return nil, r.unfilled(known, lead)
 		}
+		// With no first version given, any number of writes may lead up to the
+		// first that is known, so they are added one at a time.
+		lead.length++
+		budget -= checker.Budget(len(spare))
 	}
 }
 

@@ -75,7 +75,6 @@ func newMatching(calls []call, spare []int32, budget *checker.Budget) *matching 
 			m.offers[f].writes = append(m.offers[f].writes, int32(w))
 		}
 	}
-	*budget -= checker.Budget(len(spare))
 	return m
 }
 

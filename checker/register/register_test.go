@@ -144,7 +144,7 @@ func TestRepeatedValuesAreSearchedUnderTheBudget(t *testing.T) {
 	}
 	f := &checker.Findings{Effort: checker.Effort{Budget: 100}}
 	Linearizable(Options{})(h, f)
-	if f.Verdict() != history.Unknown || !strings.Contains(f.Doubts[0].Reason, "Record a version") {
+	if f.Verdict() != history.Unknown || !strings.Contains(f.Doubts[0].Reason, "record a version") {
 		t.Errorf("with a small budget: got %+v", f)
 	}
 }

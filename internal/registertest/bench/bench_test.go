@@ -28,31 +28,37 @@ func newContest(b *testing.B) contest {
 	return contest{filepath.Join(dir, "zkhavoc"), filepath.Join(dir, "bench")}
 }
 
-func (c contest) generate(b *testing.B, shape registertest.Shape, state string) string {
+func (c contest) generate(b *testing.B, shape registertest.Shape, want history.Verdict) batch {
 	description, _ := json.Marshal(shape)
 	file, err := os.Create(filepath.Join(b.TempDir(), "history.jsonl"))
 	if err != nil {
 		b.Fatal(err)
 	}
 	defer file.Close()
-	cmd := exec.Command(c.bench, "generate", string(description), state)
+	cmd := exec.Command(c.bench, "generate", string(description), string(want))
 	if cmd.Stdout = file; cmd.Run() != nil {
 		b.Fatalf("could not generate %s", description)
 	}
-	return file.Name()
+	return batch{want, []string{file.Name()}}
 }
 
-// measure runs a command on each file, and reports the processor time of a round
-// and the peak memory of any one run.
-func measure(b *testing.B, files map[string]history.Verdict, command ...string) {
+// batch is the files for one process, and the verdict that all of them must get.
+type batch struct {
+	want  history.Verdict
+	files []string
+}
+
+// measure runs a command on each batch, and reports the processor time of a round
+// and the peak memory of any one process.
+func measure(b *testing.B, batches []batch, command ...string) {
 	var cpu time.Duration
 	var peakKB int64
 	for b.Loop() {
-		for file, want := range files {
-			cmd := exec.Command(command[0], append(command[1:], file)...)
+		for _, batch := range batches {
+			cmd := exec.Command(command[0], append(command[1:], batch.files...)...)
 			out, err := cmd.CombinedOutput()
-			if !strings.HasPrefix(strings.ToLower(string(out)), string(want)) {
-				b.Fatalf("%s: want %s, got %v: %s", file, want, err, out)
+			if strings.Count("\n"+strings.ToLower(string(out)), "\n"+string(batch.want)) != len(batch.files) {
+				b.Fatalf("want %s, got %v: %s", batch.want, err, out)
 			}
 			cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			peakKB = max(peakKB, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
@@ -62,13 +68,13 @@ func measure(b *testing.B, files map[string]history.Verdict, command ...string) 
 	b.ReportMetric(float64(peakKB)/1024, "peak-MB")
 }
 
-func (c contest) ours(b *testing.B, files map[string]history.Verdict, model string) {
-	measure(b, files, c.zkhavoc, "check", "--model", model)
+func (c contest) ours(b *testing.B, model string, batches ...batch) {
+	measure(b, batches, c.zkhavoc, "check", "--model", model)
 }
 
-func (c contest) both(b *testing.B, files map[string]history.Verdict) {
-	b.Run("zkhavoc", func(b *testing.B) { c.ours(b, files, "register") })
-	b.Run("porcupine", func(b *testing.B) { measure(b, files, c.bench, "porcupine") })
+func (c contest) both(b *testing.B, name string, batches ...batch) {
+	b.Run(name+"/zkhavoc", func(b *testing.B) { c.ours(b, "register", batches...) })
+	b.Run(name+"/porcupine", func(b *testing.B) { measure(b, batches, c.bench, "porcupine") })
 }
 
 func BenchmarkCheckAgainstPorcupine(b *testing.B) {
@@ -81,23 +87,26 @@ func BenchmarkCheckAgainstPorcupine(b *testing.B) {
 		{"100k-unique", registertest.Shape{Ops: 100_000, Clients: 5}},
 		{"100k-repeated", registertest.Shape{Ops: 100_000, Clients: 5, Values: 5}},
 	} {
-		b.Run(row.name, func(b *testing.B) {
-			c.both(b, map[string]history.Verdict{c.generate(b, row.shape, "valid"): history.Passed})
-		})
+		c.both(b, row.name, c.generate(b, row.shape, history.Passed))
 	}
-	b.Run("knossos", func(b *testing.B) {
-		files := map[string]history.Verdict{}
-		for folder, verdict := range map[string]history.Verdict{"good": history.Passed, "bad": history.Failed} {
-			paths, _ := filepath.Glob(filepath.Join("../../../../shared/data/knossos", folder, "*.edn"))
-			for _, path := range paths {
-				files[path] = verdict
-			}
+}
+
+func BenchmarkCheckKnossosAgainstPorcupine(b *testing.B) {
+	const data = "../../../../shared/data/knossos"
+	var together, apart []batch
+	for folder, verdict := range map[string]history.Verdict{"good": history.Passed, "bad": history.Failed} {
+		paths, _ := filepath.Glob(filepath.Join(data, folder, "*.edn"))
+		together = append(together, batch{verdict, paths})
+		for _, path := range paths {
+			apart = append(apart, batch{verdict, []string{path}})
 		}
-		if len(files) == 0 {
-			b.Skip("Knossos's histories are not in ../shared/data/knossos")
-		}
-		c.both(b, files)
-	})
+	}
+	if len(apart) == 0 {
+		b.Skip("Knossos's histories are not in ../shared/data/knossos")
+	}
+	c := newContest(b)
+	c.both(b, "a-process-a-folder", together...)
+	c.both(b, "a-process-a-file", apart...)
 }
 
 // BenchmarkCheckBeyondPorcupine has histories that would take Porcupine alone
@@ -120,13 +129,13 @@ func BenchmarkCheckBeyondPorcupine(b *testing.B) {
 				shape.Values, shape.Versions = 5, 1
 			}
 			b.Run(row.name+"/"+clue+"/valid", func(b *testing.B) {
-				c.ours(b, map[string]history.Verdict{c.generate(b, shape, "valid"): history.Passed}, row.model)
+				c.ours(b, row.model, c.generate(b, shape, history.Passed))
 			})
 			if shape.Stale {
 				continue // A process that has only just begun may read as old a value as it likes.
 			}
 			b.Run(row.name+"/"+clue+"/broken", func(b *testing.B) {
-				c.ours(b, map[string]history.Verdict{c.generate(b, shape, "broken"): history.Failed}, row.model)
+				c.ours(b, row.model, c.generate(b, shape, history.Failed))
 			})
 		}
 	}

@@ -1,8 +1,8 @@
 // Command bench serves the benchmarks beside it, which measure zkhavoc check as a
 // whole process against Porcupine alone.
 //
-//	bench generate SHAPE valid|broken   write a history; SHAPE is a registertest.Shape in JSON
-//	bench porcupine FILE                decode a history with a library, and give it to Porcupine
+//	bench generate SHAPE pass|fail      write a history; SHAPE is a registertest.Shape in JSON
+//	bench porcupine FILE...             decode each history with a library, and give it to Porcupine
 package main
 
 import (
@@ -25,12 +25,15 @@ import (
 const patience = 15 * time.Second
 
 func main() {
-	err := errors.New("usage: bench generate SHAPE valid|broken, or bench porcupine FILE")
+	err := errors.New("usage: bench generate SHAPE pass|fail, or bench porcupine FILE...")
 	switch args := os.Args[1:]; {
 	case len(args) == 3 && args[0] == "generate":
-		err = generate(args[1], args[2] == "broken")
-	case len(args) == 2 && args[0] == "porcupine":
-		err = check(args[1])
+		err = generate(args[1], args[2] == "fail")
+	case len(args) > 1 && args[0] == "porcupine":
+		err = nil
+		for _, path := range args[1:] {
+			err = errors.Join(err, check(path))
+		}
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
