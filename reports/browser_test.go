@@ -138,6 +138,9 @@ func TestPagesInABrowser(t *testing.T) {
 		must(t, reports.WriteSweep(dir, []history.Summary{sweepOf(*run.Result)}))
 		b.wantInert(t, dir, "h1", "td", ".card", ".command", "svg text")
 	})
+	t.Run("suite", func(t *testing.T) {
+		b.wantInert(t, drawnSuite(t, suiteOf(hostile)), "title", "h1", "td", "h2", ".card", ".command")
+	})
 	t.Run("comparison", func(t *testing.T) {
 		dir := t.TempDir()
 		must(t, reports.WriteComparison(dir, comparisonOf(hostile)))

@@ -84,6 +84,13 @@ func TestExpectingAMeasuredPropertyRequiresIt(t *testing.T) {
 	}
 }
 
+func TestDefaultDriverIsForTheRecipesThatTakeOne(t *testing.T) {
+	s := suiteOf(t, "defaults: {driver: ./mine}\nentries: [{recipe: [external/id, id/block]}]", suite.Selection{})
+	if external, builtin := s.Cases[0].Options.Driver, s.Cases[1].Options.Driver; external != "./mine" || builtin != "" {
+		t.Errorf("the drivers are %q and %q", external, builtin)
+	}
+}
+
 func TestCasesThatLookAlikeAreNamedApart(t *testing.T) {
 	s := suiteOf(t, "entries:\n- &a {recipe: id/block, seeds: 1}\n- {<<: *a, seeds: 7}\n- *a", suite.Selection{Only: []string{"#2"}})
 	if got := titles(s); !slices.Equal(got, []string{"id/block #2 on sim"}) || s.Cases[0].FirstSeed != 7 || s.Omitted != 2 {
@@ -164,6 +171,7 @@ func TestMistakesGetFileLineAndAdvice(t *testing.T) {
 		"":                                        "s.yaml:1: the file is empty",
 		"# Nothing.\n":                            "s.yaml:1: the file is empty",
 		"- recipe: lock/fast":                     "s.yaml:1: found a list, but expected keys with values",
+		"entries:\n- recipe: external/id":         "s.yaml:2: external/id needs the command to start for each client",
 		"name: x":                                 "s.yaml:1: entries: a suite needs a list of entries",
 		"entries:\n- seeds: 1":                    "s.yaml:2: an entry needs a recipe",
 		"entries:\n- recipe: lock/fst":            `s.yaml:2: recipe: unknown recipe "lock/fst": did you mean "lock/fast"?`,

@@ -116,6 +116,10 @@ func (r *reader) entry(n node, defaults map[string]node, room int) ([]cell, erro
 	}
 	cells := make([]cell, len(drafts))
 	for i := range drafts {
+		// A default driver is for the recipes that take one.
+		if _, own := given["driver"]; !own && !drafts[i].workload.Driven {
+			drafts[i].Options.Driver = ""
+		}
 		if err := drafts[i].finish(); err != nil {
 			if wrong, ok := errors.AsType[*nemesis.FieldError](err); ok && fields[wrong.Field].line > 0 {
 				n = fields[wrong.Field]
@@ -298,6 +302,9 @@ func (d *draft) finish() error {
 			return &nemesis.FieldError{Field: "plan", Err: fmt.Errorf("it starts a command for each client; if you trust it, add to the entry: driver: %q", saved)}
 		}
 		d.Plan, d.MinRuns = planText(*d.plan, &d.CaseSpec), d.Runs
+	}
+	if d.workload.Driven && d.Options.Driver == "" {
+		return fmt.Errorf("%s needs the command to start for each client: add 'driver: COMMAND' to the entry", d.Recipe)
 	}
 	if d.MinRuns = cmp.Or(d.MinRuns, d.Runs); d.MinRuns > d.Runs {
 		return &nemesis.FieldError{Field: "min_runs", Err: fmt.Errorf("%d is more than the entry's %d seeds", d.MinRuns, d.Runs)}

@@ -88,6 +88,10 @@ func Begin(dir string, s *history.Suite) (_ *Folder, err error) {
 	}()
 	switch begun, err := ReadHead(dir); {
 	case errors.Is(err, fs.ErrNotExist):
+		// A journal with no suite beside it could not be resumed.
+		if err := f.Save(); err != nil {
+			return nil, err
+		}
 	case err != nil:
 		return nil, err
 	case begun.Shard.Index == 0:
@@ -97,16 +101,16 @@ func Begin(dir string, s *history.Suite) (_ *Folder, err error) {
 	case difference(begun, s) != nil:
 		return nil, fmt.Errorf("%s was begun by another command than this: %w", dir, difference(begun, s))
 	}
-	if err = f.Save(); err != nil {
-		return nil, err
-	}
 	if f.journal, err = os.OpenFile(f.path(harness.ResultsFile), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 		return nil, err
 	}
 	if err = dropUnfinishedLine(f.journal); err != nil {
 		return nil, err
 	}
-	return f, f.replay()
+	if err = f.replay(); err != nil {
+		return nil, err
+	}
+	return f, f.Save()
 }
 
 // dropUnfinishedLine removes what a kill or a full disk left of a last line.

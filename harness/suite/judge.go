@@ -54,7 +54,9 @@ func judge(s *history.Suite) {
 		judgeCase(&s.Cases[i], p)
 	}
 	night := s.Night()
-	s.Standing = history.Met
+	if s.Standing = history.Met; !s.Finished {
+		s.Standing = history.Undecided
+	}
 	for _, worse := range []history.Standing{history.Undecided, history.Unmet, history.Errored} {
 		if night.Cases[worse] > 0 {
 			s.Standing = worse
@@ -120,6 +122,9 @@ func conclusion(s *history.Suite, n history.Night) string {
 	if s.Standing != history.Met {
 		text = sprintf("In %s: %d met, %d not met, %d undecided, %d with a harness error.",
 			scope, n.Cases[history.Met], n.Cases[history.Unmet], n.Cases[history.Undecided], n.Cases[history.Errored])
+	}
+	if !s.Finished {
+		text += " The suite has not finished."
 	}
 	if n.NotRun > 0 {
 		text += " Not made: " + counted(n.NotRun, "run") + "."

@@ -184,6 +184,9 @@ func (r *running) keep(ctx context.Context, t *track, job harness.Job, result *h
 		switch {
 		case ctx.Err() != nil:
 			return harness.ErrInterrupted
+		case again.Error != "" && again.Dir == "":
+			*result = again
+			return os.RemoveAll(job.Dir)
 		case again.Error == "" && again.Digest != result.Digest:
 			// A history that differs must not stand in for the one that was judged.
 			return os.RemoveAll(job.Dir)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/zkhavoc/zkhavoc/harness/suite"
 	"github.com/zkhavoc/zkhavoc/history"
+	"github.com/zkhavoc/zkhavoc/reports"
 	"github.com/zkhavoc/zkhavoc/workloads"
 )
 
@@ -109,6 +110,9 @@ func (s *suiteCommand) run(cmd *cobra.Command, args []string) (err error) {
 	closeErr := s.venues.close()
 	if err == nil {
 		err = drawSuite(folder)
+	} else {
+		// What stopped the suite may stop this too, and has been said.
+		_ = reports.WriteSuite(dir, chosen)
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("%w; to go on from here: %s", err, s.resumeCommand(cmd, chosen, dir)), closeErr)

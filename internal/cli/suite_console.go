@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/zkhavoc/zkhavoc/harness"
@@ -14,13 +15,15 @@ import (
 // briefSuite is the most cases for which an expected failure is worth explaining.
 const briefSuite = 10
 
+func oneBackend(s *history.Suite) bool {
+	return !slices.ContainsFunc(s.Cases, func(c history.Case) bool { return c.Backend != s.Cases[0].Backend })
+}
+
 // caseLabels pads the cases' names to one width, with their backends if they differ.
 func caseLabels(s *history.Suite) func(*history.Case) string {
 	label, width := func(c *history.Case) string { return c.Name }, 0
-	for i := range s.Cases {
-		if s.Cases[i].Backend != s.Cases[0].Backend {
-			label = func(c *history.Case) string { return c.Title() }
-		}
+	if !oneBackend(s) {
+		label = func(c *history.Case) string { return c.Title() }
 	}
 	for i := range s.Cases {
 		width = max(width, min(44, len(label(&s.Cases[i]))))
@@ -57,6 +60,9 @@ func (c *console) follow(s *history.Suite, how *suite.Execution) {
 	heading := fmt.Sprintf("Suite %s: %s, %s", s.Name, counted(len(s.Cases)-night.Cases[history.Elsewhere], "case"), counted(night.NotRun, "run"))
 	if night.Runs > 0 {
 		heading += fmt.Sprintf(" to make, after %d made earlier", night.Runs)
+	}
+	if oneBackend(s) {
+		heading += ", on " + s.Cases[0].Backend
 	}
 	if s.Shard.Partial() {
 		heading += ", in shard " + s.Shard.String()
