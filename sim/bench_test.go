@@ -12,7 +12,7 @@ import (
 )
 
 // benchmark times runs of a script. A virtual clock needs a *testing.T, which a
-// benchmark can get only by starting a test of its own.
+// benchmark lacks; a blank one serves, since nothing is ever reported to it.
 func benchmark(b *testing.B, script func(*scene)) {
 	b.ReportAllocs()
 	backend := sim.Virtual(new(testing.T))
