@@ -42,6 +42,8 @@ func TestRandomOperationsGiveWhatRealServersGive(t *testing.T) {
 			if i := firstDifference(got, want); i >= 0 {
 				t.Errorf("-differential.seed %d differs after\n%s\nreal:      %s\nsimulated: %s",
 					seed, strings.Join(want[max(0, i-3):i], "\n"), append(want, "the end")[i], append(got, "the end")[i])
+			} else {
+				t.Logf("seed %d: %d replies, events and facts alike", seed, len(want))
 			}
 			for _, line := range want {
 				if _, after, ok := strings.Cut(line, " => "); ok {

@@ -146,8 +146,8 @@ func create(path string, mode int32) wire.Request {
 	return wire.Request{Op: wire.OpCreate, Path: path, ACL: anyone, Mode: mode}
 }
 
-func set(path, data string) wire.Request {
-	return wire.Request{Op: wire.OpSetData, Path: path, Data: []byte(data), Version: -1}
+func setX(data string) wire.Request {
+	return wire.Request{Op: wire.OpSetData, Path: "/x", Data: []byte(data), Version: -1}
 }
 
 func on(op wire.Op, path string) wire.Request { return wire.Request{Op: op, Path: path, Version: -1} }

@@ -19,7 +19,7 @@ func TestAFollowerReadIsSometimesStaleWithNoFault(t *testing.T) {
 		writer.call(create("/x", 0))
 		stale := 0
 		for i := range 2000 {
-			writer.call(set("/x", strconv.Itoa(i)))
+			writer.call(setX(strconv.Itoa(i)))
 			if reader.get("/x") != strconv.Itoa(i) {
 				stale++
 			}
@@ -29,7 +29,7 @@ func TestAFollowerReadIsSometimesStaleWithNoFault(t *testing.T) {
 			t.Error("real servers showed 313")
 		}
 		for i := range 500 {
-			writer.call(set("/x", strconv.Itoa(i)))
+			writer.call(setX(strconv.Itoa(i)))
 			reader.call(on(wire.OpSync, "/x"))
 			expect(t, "read after sync", reader.get("/x"), strconv.Itoa(i))
 		}
@@ -43,7 +43,7 @@ func TestASyncReadOnAHealthyLeaderIsRarelyStale(t *testing.T) {
 		writer.call(create("/x", 0))
 		stale := 0
 		for i := range 2000 {
-			writer.call(set("/x", strconv.Itoa(i)))
+			writer.call(setX(strconv.Itoa(i)))
 			if reader.call(on(wire.OpSync, "/x")); reader.get("/x") != strconv.Itoa(i) {
 				stale++
 			}
@@ -77,7 +77,7 @@ func (s *scene) syncReadOnDeposedLeader() string {
 	leader, followers := s.roles()
 	reader := s.raw(1, leader)
 	reader.call(create("/x", 0))
-	reader.call(set("/x", "old"))
+	reader.call(setX("old"))
 	time.Sleep(cluster.Tick)
 
 	links := cluster.Between(nodes(leader), nodes(followers...))
@@ -88,7 +88,7 @@ func (s *scene) syncReadOnDeposedLeader() string {
 	time.Sleep(1100 * time.Millisecond)
 	for {
 		if writer, err := s.greet(2, followers[0], fresh(timeout)); err == nil {
-			writer.call(set("/x", "new"))
+			writer.call(setX("new"))
 			break
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -234,7 +234,7 @@ func TestRepliesKeepTheirOrderAndEventsComeFirst(t *testing.T) {
 		r.send(create("/x", 0))
 		for i := range 50 {
 			r.send(watch(wire.OpGetData, "/x"))
-			r.send(set("/x", strconv.Itoa(i+1)))
+			r.send(setX(strconv.Itoa(i+1)))
 		}
 		must(r.receive())
 		for i := range 50 {

@@ -136,8 +136,9 @@ func (b *bubble) run() {
 		}
 	}
 	cancel(nil)
-	if b.err = err; c.stop() != nil {
-		b.err = errors.Join(c.stop(), err)
+	b.err = err
+	if breach := c.stop(); breach != nil {
+		b.err = errors.Join(breach, err)
 	}
 	// Time stops when this returns, so let those who are ending do so.
 	time.Sleep(grace)
