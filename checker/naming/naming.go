@@ -15,7 +15,8 @@ import (
 
 // The operations. A view.FactTruth is an Object of addresses by GROUP/NAME.
 const (
-	// Join has GROUP/NAME as its Key, and the address as its Value.
+	// Join has GROUP/NAME as its Key, and the address as its Value. It fails only
+	// if the name is taken; any other error leaves its outcome unknown.
 	Join = "join"
 	// Leave has the Key of the Join that it undoes.
 	Leave = "leave"

@@ -19,6 +19,8 @@ func TestOneOwner(t *testing.T) {
 		{Name: "after the first has left", Steps: firstJoins + `1 leave key=g/a zxid=6; observer delete path=/r/g/a session=1 zxid=6` + secondJoins},
 		{Name: "after its session has ended", Steps: firstJoins + `observer session-end session=1 zxid=6` + secondJoins},
 		{Name: "the second is refused", Steps: firstJoins + `2 join! "h2" key=g/a zxid=6; harness end`},
+		{Name: "refused after the first has left", Steps: firstJoins + `1 leave key=g/a zxid=6; observer delete path=/r/g/a session=1 zxid=6
+			2 join! "h2" key=g/a zxid=5; harness end`, Want: "one-owner/refused-a-free-name"},
 		{Name: "both are told yes", Steps: firstJoins + `2 join "h2" key=g/a zxid=6; harness end`, Want: "one-owner/not-the-owner"},
 		{Name: "on a node that had gone", Steps: firstJoins + `observer session-end session=1 zxid=6; 1 join "h1" key=g/a zxid=8; harness end`, Want: "one-owner/not-the-owner"},
 		{Name: "the second takes it by force", Steps: firstJoins + secondDeletes + secondJoins, Want: removed},

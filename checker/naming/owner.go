@@ -14,7 +14,8 @@ import (
 // OneOwner returns the checker for members that are the ephemeral nodes
 // ROOT/GROUP/NAME. ZooKeeper allows one node a path, so a name has one owner if
 // every Join that succeeds is backed by its client's own node, and nobody removes
-// another's but by deleting the group. All of it is judged by zxid.
+// another's but by deleting the group. A Join may fail only for a name that had
+// an owner. All of it is judged by zxid.
 func OneOwner(root string) checker.Func {
 	return func(h *history.History, f *checker.Findings) {
 		o := &owners{h: h, f: f, prefix: root + "/", clients: map[int64]int32{}, tenures: map[claim][]*tenure{}, sweeps: map[sweeper]*sweeps{}}
@@ -31,6 +32,12 @@ func OneOwner(root string) checker.Func {
 		}
 	}
 }
+
+// These stand for a client in a claim.
+const (
+	stranger = -1
+	anybody  = -2
+)
 
 type owners struct {
 	h      *history.History
@@ -91,10 +98,8 @@ func (o *owners) readClients() {
 		case e.F != Join:
 		case e.Type == history.Invoke:
 			began[e.Process] = frontier
-		case e.Type == history.OK:
+		case e.Type != history.Info:
 			o.joins = append(o.joins, span{op, began[e.Process]})
-		case e.Type == history.Fail:
-			o.f.Reach("join of a name that is taken")
 		}
 	}
 }
@@ -131,10 +136,13 @@ func (o *owners) readTenures() (complete bool) {
 		case e.F == history.FactCreate && ours && e.Value == history.Ephemeral:
 			client, known := o.clients[e.Session]
 			if !known {
-				client = -1
+				client = stranger
 			}
 			t = &tenure{claim: claim{key, client}, created: i, end: math.MaxInt64}
-			living[key], bySession[e.Session], o.tenures[t.claim] = t, append(bySession[e.Session], t), append(o.tenures[t.claim], t)
+			living[key], bySession[e.Session] = t, append(bySession[e.Session], t)
+			for _, c := range []claim{t.claim, {key, anybody}} {
+				o.tenures[c] = append(o.tenures[c], t)
+			}
 		case e.F == history.FactDelete && ours && t != nil:
 			if t.deleted, t.end = i, e.Zxid; o.clients[e.Session] != t.client {
 				o.evicted = append(o.evicted, t)
@@ -181,21 +189,23 @@ func (o *owners) backing(c claim, s span) *tenure {
 
 func (o *owners) checkJoin(join span) {
 	ack := &o.h.Events[join.Return]
-	if o.backing(claim{ack.Key, ack.Client}, join) != nil {
-		return
-	}
-	o.f.Violate(o.h, history.OneOwner, "not-the-owner", func() string {
-		text := fmt.Sprintf("At %s %s was told that it had joined as %s, but it had no such node at any time during the call.",
-			checker.Seconds(ack.Time), checker.Who(ack), ack.Key)
-		var rival *tenure
-		for c := range o.tenures {
-			if t := o.backing(c, join); c.key == ack.Key && t != nil && (rival == nil || t.created > rival.created) {
-				rival = t
+	owner := o.backing(claim{ack.Key, anybody}, join)
+	switch {
+	case ack.Type == history.Fail && owner != nil:
+		o.f.Reach("join of a name that is taken")
+	case ack.Type == history.Fail:
+		o.f.Violate(o.h, history.OneOwner, "refused-a-free-name", func() string {
+			return fmt.Sprintf("At %s %s was refused the name %s, which had no owner at any time during the call.",
+				checker.Seconds(ack.Time), checker.Who(ack), ack.Key)
+		}, join.Invoke, join.Return)
+	case o.backing(claim{ack.Key, ack.Client}, join) == nil:
+		o.f.Violate(o.h, history.OneOwner, "not-the-owner", func() string {
+			text := fmt.Sprintf("At %s %s was told that it had joined as %s, but it had no such node at any time during the call.",
+				checker.Seconds(ack.Time), checker.Who(ack), ack.Key)
+			if owner != nil {
+				text += fmt.Sprintf(" The name had been client %d's since %s.", owner.client, checker.Seconds(o.h.Events[owner.created].Time))
 			}
-		}
-		if rival != nil {
-			text += fmt.Sprintf(" The name had been client %d's since %s.", rival.client, checker.Seconds(o.h.Events[rival.created].Time))
-		}
-		return text
-	}, join.Invoke, join.Return)
+			return text
+		}, join.Invoke, join.Return)
+	}
 }

@@ -143,6 +143,22 @@ func (s *Scene) Client(changes ...func(*session.Config)) *Client {
 	return c
 }
 
+// Lag connects a client to the leader, and another to a follower that hears from
+// the leader only after a delay.
+func (s *Scene) Lag(by time.Duration) (prompt, lagging *Client) {
+	s.t.Helper()
+	leader, err := s.Leader(s.Ctx)
+	s.OK(err)
+	follower := 1 + leader%servers
+	at := func(server int) *Client {
+		return s.Client(func(cfg *session.Config) { cfg.Servers = []string{fmt.Sprint(server, ":2181")} })
+	}
+	prompt, lagging = at(leader), at(follower)
+	_, err = s.Delay(s.Ctx, by, cluster.Link{From: cluster.Server(leader), To: cluster.Server(follower)})
+	s.OK(err)
+	return prompt, lagging
+}
+
 func config(client int, dial func(cluster.Node) (net.Conn, error)) session.Config {
 	cfg := session.Config{InOrder: true, Timeout: Timeout, BufferSize: 64 << 10}
 	for i := range servers {

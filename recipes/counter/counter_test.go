@@ -46,15 +46,10 @@ func TestGivingUpBeforeTheWriteIsACertainFailure(t *testing.T) {
 
 func TestALaggingServerIsNotBelieved(t *testing.T) {
 	scene.Play(t, func(s *scene.Scene) {
-		leader, err := s.Leader(s.Ctx)
-		s.OK(err)
-		clients := []*scene.Client{s.Client(), s.Client(), s.Client()} // on servers 2, 3 and 1
-		writer, reader := counter.New(clients[(leader+1)%3].Session, "/n"), counter.New(clients[(leader+2)%3].Session, "/n")
+		prompt, lagging := s.Lag(100 * time.Millisecond)
+		writer, reader := counter.New(prompt.Session, "/n"), counter.New(lagging.Session, "/n")
 		expect(s, reader, 0)
-		_, err = s.Delay(s.Ctx, 100*time.Millisecond, cluster.Link{From: cluster.Server(leader), To: cluster.Server(1 + leader%3)})
-		s.OK(err)
-
-		_, err = writer.Add(s.Ctx, 1)
+		_, err := writer.Add(s.Ctx, 1)
 		s.OK(err)
 		expect(s, reader, 1)
 		_, err = writer.Add(s.Ctx, 1)

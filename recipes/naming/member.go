@@ -99,7 +99,7 @@ func (m *Member) Leave(ctx context.Context) error {
 // before any other work of the session, so a node that this session owns by then
 // is the one it asked for.
 func (m *Member) pass(c *session.Conn, _ bool) error {
-	for {
+	for fresh := false; ; {
 		if m.ctx.Err() != nil {
 			return m.withdraw(c)
 		}
@@ -117,6 +117,11 @@ func (m *Member) pass(c *session.Conn, _ bool) error {
 			if err := m.create(c); err != nil {
 				return err
 			}
+		case m.held == 0 && !fresh: // the owner may have left, and this server not know yet
+			if err := c.Barrier(); err != nil {
+				return err
+			}
+			fresh = true
 		case m.held == 0 && (string(address) != m.address || stat.EphemeralOwner == c.ID()):
 			m.tried = 0
 			m.end(fmt.Errorf("%w by the provider at %.100q", ErrTaken, address))

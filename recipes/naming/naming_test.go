@@ -59,6 +59,17 @@ func TestANameHasOneOwner(t *testing.T) {
 	})
 }
 
+func TestANameIsFreeAsSoonAsLeaveReturns(t *testing.T) {
+	scene.Play(t, func(s *scene.Scene) {
+		prompt, lagging := s.Lag(100 * time.Millisecond)
+		m := join(s, prompt, "h1")
+		_, err := joining(lagging, "h2")(s.Ctx)
+		s.Is(err, naming.ErrTaken)
+		s.OK(m.Leave(s.Ctx))
+		join(s, lagging, "h2")
+	})
+}
+
 func TestLostRepliesLeaveNoGhost(t *testing.T) {
 	scene.Play(t, func(s *scene.Scene) {
 		c, expect := s.Client(), consumer(s)

@@ -57,6 +57,14 @@ func TestATakeWhoseRequestWasLostDoesNotClaimAnothersItem(t *testing.T) {
 	})
 }
 
+func TestALaggingServerDoesNotHideAnItem(t *testing.T) {
+	scene.Play(t, func(s *scene.Scene) {
+		prompt, lagging := s.Lag(100 * time.Millisecond)
+		s.OK(queue.New(prompt.Session, "/q").Put(s.Ctx, []byte("a")))
+		drain(s, queue.New(lagging.Session, "/q"), "a")
+	})
+}
+
 func TestExpiryLeavesTheOutcomeUnknown(t *testing.T) {
 	scene.Play(t, func(s *scene.Scene) {
 		c := s.Client()

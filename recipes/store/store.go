@@ -104,7 +104,13 @@ func (s *Store) Snapshot(ctx context.Context, keys ...string) ([]Item, error) {
 		items, err := attempt.Read(ctx, s.session, func(c *session.Conn) (_ []Item, err error) {
 			items, checks := make([]Item, len(keys)), make([]session.Op, len(keys))
 			for i, key := range keys {
-				if items[i], err = s.get(c, key); err != nil {
+				if items[i], err = s.get(c, key); errors.Is(err, zk.ErrNoNode) {
+					// No transaction would confirm that the key is missing.
+					if err = c.Barrier(); err == nil {
+						items[i], err = s.get(c, key)
+					}
+				}
+				if err != nil {
 					return nil, err
 				}
 				checks[i] = session.CheckOp(s.node(key), items[i].Version)

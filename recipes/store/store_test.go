@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 
@@ -38,5 +39,18 @@ func TestOneStaleVersionRefusesAWholeTransaction(t *testing.T) {
 		s.Is(db.Commit(s.Ctx, store.Item{Key: "a", Data: []byte("y")}, store.Item{Key: "b", Data: []byte("y")}), zk.ErrBadVersion)
 		got, err := db.Snapshot(s.Ctx, "a", "b")
 		s.Want(err == nil && got[0].Version == 0 && string(got[1].Data) == "x", "got %+v, %v", got, err)
+	})
+}
+
+func TestASnapshotIsNotStaleOnALaggingServer(t *testing.T) {
+	scene.Play(t, func(s *scene.Scene) {
+		prompt, lagging := s.Lag(100 * time.Millisecond)
+		writer, reader := store.New(prompt.Session, "/store"), store.New(lagging.Session, "/store")
+		s.OK(writer.Ensure(s.Ctx, "a"))
+		for version := range int32(2) {
+			got, err := reader.Snapshot(s.Ctx, "a")
+			s.Want(err == nil && got[0].Version == version, "got %+v, %v", got, err)
+			s.OK(writer.Commit(s.Ctx, store.Item{Key: "a", Version: version}))
+		}
 	})
 }
