@@ -19,10 +19,26 @@ func Sentence(clauses ...string) string {
 	return strings.ToUpper(s[:1]) + s[1:] + "."
 }
 
-// Circumstances returns a sentence on the faults that bear on a violation and
+// AddCauses completes a violation with the faults that bear on it: in its
+// explanation, and among its events, so that a report's timeline shows them.
+func AddCauses(h *history.History, v *history.Violation) {
+	if more := circumstances(h, v); more != "" {
+		v.Explanation += " " + more
+	}
+	told := strings.ToLower(v.Explanation)
+	for i := range h.Events {
+		if e := &h.Events[i]; e.Process == history.Nemesis && e.Time <= v.To && e.Note != "" && strings.Contains(told, Tell(e)) {
+			v.Events, v.From = append(v.Events, i), min(v.From, e.Time)
+		}
+	}
+	slices.Sort(v.Events)
+	v.Events = slices.Compact(v.Events)
+}
+
+// circumstances returns a sentence on the faults that bear on a violation and
 // that its explanation does not mention, or "" if there are none: the first few
 // that struck its clients while it came about, or else the last one before.
-func Circumstances(h *history.History, v *history.Violation) string {
+func circumstances(h *history.History, v *history.Violation) string {
 	if len(v.Events) == 0 {
 		return ""
 	}

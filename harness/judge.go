@@ -49,9 +49,7 @@ func judge(w *workloads.Workload, h *history.History, effort checker.Effort) (hi
 		r.DurationS = h.Events[len(h.Events)-1].Time.Seconds()
 	}
 	for _, v := range f.Violations {
-		if more := checker.Circumstances(h, &v); more != "" {
-			v.Explanation += " " + more
-		}
+		checker.AddCauses(h, &v)
 		if slices.Contains(promises, v.Property) {
 			r.Violations = append(r.Violations, v)
 		} else if v.Property == history.Progress || slices.Contains(w.Measured, v.Property) {

@@ -26,8 +26,11 @@ func (r *run) checkExclusion(f *checker.Findings, leases bool) {
 			if earlier.End < len(r.h.Events) {
 				shown = append(shown, earlier.End)
 			}
-			f.Violate(r.h, history.MutualExclusion, "two-holders", explain, shown...)
 			now := r.frontier[later.Grant]
+			if earlier.session.end <= now {
+				shown = append(shown, earlier.session.endEvent)
+			}
+			f.Violate(r.h, history.MutualExclusion, "two-holders", explain, shown...)
 			if leases && r.observed(later.Grant) && earlier.session.end > now && later.session.end > now {
 				kind := "two-live-holders"
 				if len(r.nodes) > 0 && (earlier.nodeless() || later.nodeless()) {
