@@ -15,6 +15,7 @@ import (
 	"github.com/zkhavoc/zkhavoc/harness"
 	"github.com/zkhavoc/zkhavoc/history"
 	"github.com/zkhavoc/zkhavoc/nemesis"
+	"github.com/zkhavoc/zkhavoc/workloads"
 )
 
 // File is the name under which a comparison is saved.
@@ -52,6 +53,9 @@ func (s Study) Runs() int { return len(s.Recipes) * len(s.Faults) * len(s.Outage
 func (s Study) Plan(recipe string, kind nemesis.Kind, outage time.Duration, seed uint64) nemesis.Plan {
 	at := time.Second + time.Duration(rand.New(rand.NewPCG(seed, 0)).IntN(2000))*time.Millisecond
 	o := s.Options
+	if w, err := workloads.Builtin().Find(recipe); err == nil && !w.Driven {
+		o.Driver = "" // It is for another of the recipes.
+	}
 	o.Duration, o.MaxOutage, o.Faults = history.Duration(outage+5*time.Second), history.Duration(max(outage, time.Second)), []string{string(kind)}
 	return nemesis.Plan{Format: history.Format, Recipe: recipe, Seed: seed, Options: o, Faults: []nemesis.Fault{{
 		At: history.Duration(at), Kind: kind, For: history.Duration(outage), Client: nemesis.Holder,
