@@ -16,7 +16,7 @@ import (
 const maxMarkdownBytes = 900 << 10
 
 // markup is what could begin a tag, link, mention, emoji, formula or emphasis, or end a cell.
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#!$@:]")
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#!$@]|:\\b|:/")
 
 // plain returns text that Markdown shows as it is, on one line.
 func plain(text string) string {

@@ -156,6 +156,7 @@ func mistakes() []mistake {
 		{"faults: *nowhere", "the alias *nowhere comes before the end of its anchor", false},
 		{"faults: &self [*self]", "the alias *self comes before the end of its anchor", false},
 		{"faults: [pause", "not valid YAML", false},
+		{"seeds:\u00a01", "a no-break space follows the colon", false},
 		{"driver: caf\xe9", "the line is not valid UTF-8", false},
 	}
 }

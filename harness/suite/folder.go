@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -101,36 +100,13 @@ func Begin(dir string, s *history.Suite) (_ *Folder, err error) {
 	case difference(begun, s) != nil:
 		return nil, fmt.Errorf("%s was begun by another command than this: %w", dir, difference(begun, s))
 	}
-	if f.journal, err = os.OpenFile(f.path(harness.ResultsFile), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
-		return nil, err
-	}
-	if err = dropUnfinishedLine(f.journal); err != nil {
+	if f.journal, err = reopenJournal(f.path(harness.ResultsFile)); err != nil {
 		return nil, err
 	}
 	if err = f.replay(); err != nil {
 		return nil, err
 	}
 	return f, f.Save()
-}
-
-// dropUnfinishedLine removes what a kill or a full disk left of a last line.
-func dropUnfinishedLine(file *os.File) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	block := make([]byte, 4096)
-	for end := info.Size(); end > 0; {
-		start := max(0, end-int64(len(block)))
-		if _, err := file.ReadAt(block[:end-start], start); err != nil {
-			return err
-		}
-		if i := bytes.LastIndexByte(block[:end-start], '\n'); i >= 0 {
-			return file.Truncate(start + int64(i) + 1)
-		}
-		end = start
-	}
-	return file.Truncate(0)
 }
 
 // Save writes the suite as it stands.

@@ -100,6 +100,20 @@ func TestBrokenBackendIsGivenUpAndTheRestRuns(t *testing.T) {
 	}
 }
 
+func TestResumeMakesAgainTheErrorsThatEndedACase(t *testing.T) {
+	const text = "entries: [{recipe: id/block, backend: docker, seeds: 1..6}]"
+	for want, outcomes := range map[string][]string{
+		"met after 5 more":   {"", "error", "error", "error"},
+		"error after 4 more": {"error", "", "error", "error", "error"},
+	} {
+		dir, mended := run(t, suiteOf(t, text, suite.Selection{}), bySeed(outcomes...).execution()).Dir, bySeed()
+		must(runIn(t.Context(), t, dir, suiteOf(t, text, suite.Selection{}), mended.execution()))(t)
+		if got := fmt.Sprint(must(suite.Open(dir))(t).Suite.Standing, " after ", len(mended.log), " more"); got != want {
+			t.Errorf("%s, want %s", got, want)
+		}
+	}
+}
+
 func TestBudgetIsSharedFairly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &stage{takes: 200 * time.Millisecond}

@@ -113,6 +113,9 @@ func parseYAML(r io.Reader) (node, error) {
 		return node{}, fmt.Errorf("a suite may have at most %d kB", maxBytes>>10)
 	}
 	for i, line := range bytes.Split(text, []byte("\n")) {
+		if bytes.Contains(line, []byte(":\u00a0")) && !bytes.Contains(line, []byte(": ")) && !bytes.Contains(line, []byte("#")) {
+			return node{}, &lineError{i + 1, errors.New("a no-break space follows the colon: type a plain one")}
+		}
 		if !utf8.Valid(line) {
 			return node{}, &lineError{i + 1, errors.New("the line is not valid UTF-8: save the file in that encoding")}
 		}

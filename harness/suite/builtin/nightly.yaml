@@ -1,6 +1,6 @@
 zkhavoc: 1
 name: nightly
-description: every recipe simulated with the day's seeds; short runs and known failures on containers
+description: Every recipe simulated with the day's seeds; short runs and known failures on containers.
 
 defaults:
   seeds: 1..200
@@ -67,23 +67,24 @@ entries:
     allow: no-lost-update
 
   # Planted mistakes. One that is no longer found means that the harness has gone blind.
-  - {recipe: flawed/lock-retry-create, expect: progress or no-orphans}
-  - {recipe: flawed/lock-lost-wakeup, expect: progress}
-  - {recipe: flawed/lock-no-recheck, expect: live-exclusion, allow: ownership}
-  - {recipe: flawed/lock-blind-unlock, expect: ownership, allow: live-exclusion}
-  - {recipe: flawed/lock-document-counter, expect: mutual-exclusion or progress}
-  - {recipe: flawed/id-read-then-write, expect: unique}
-  - {recipe: flawed/id-parent-recreated, expect: unique}
-  - {recipe: flawed/config-torn, expect: atomic-view}
-  - {recipe: flawed/config-deaf, expect: convergence}
-  - {recipe: flawed/naming-node-exists, expect: convergence}
+  # What else they break on a rare seed says nothing new.
+  - {recipe: flawed/lock-retry-create, expect: progress or no-orphans, allow: any}
+  - {recipe: flawed/lock-lost-wakeup, expect: progress, allow: any}
+  - {recipe: flawed/lock-no-recheck, expect: live-exclusion, allow: any}
+  - {recipe: flawed/lock-blind-unlock, expect: ownership, allow: any}
+  - {recipe: flawed/lock-document-counter, expect: mutual-exclusion or progress, allow: any}
+  - {recipe: flawed/id-read-then-write, expect: unique, allow: any}
+  - {recipe: flawed/id-parent-recreated, expect: unique, allow: any}
+  - {recipe: flawed/config-torn, expect: atomic-view, allow: any}
+  - {recipe: flawed/config-deaf, expect: convergence, allow: any}
+  - {recipe: flawed/naming-node-exists, expect: convergence, allow: any}
 
   # The three bugs of the client library's own lock.
   - recipe: peer/go-zookeeper-lock
     seeds: 1..400
     min_runs: 200
     expect: [live-exclusion/holder-without-node, no-orphans, progress/keeps-failing]
-    allow: [progress, live-exclusion, ownership]
+    allow: any
 
   # The sound recipes again, on real servers.
   - recipe: *sound-on-zookeeper

@@ -1,6 +1,6 @@
 zkhavoc: 1
 name: smoke
-description: three lock modes, IDs and configuration under faults, simulated in a few seconds
+description: Three locks, IDs and configuration under simulated faults. The fast lock is expected to break.
 
 defaults:
   seeds: 1..20
