@@ -178,7 +178,7 @@ func (r *reader) grow() *Event {
 		}
 		events = append(make([]Event, 0, n+int(min(ahead, mostAhead))+sample), events...)
 	}
-	r.history.Events = append(events, Event{})
+	r.history.Events = events[:len(events)+1]
 	return &r.history.Events[len(events)]
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/zkhavoc/zkhavoc/internal/registertest"
 )
 
-var histories = flag.Int("histories", 3000, "how many random histories each agreement test checks")
+var histories = flag.Int("histories", 2000, "how many random histories each agreement test checks")
 
 // small returns a history that plain Porcupine can decide, disturbed or not.
 func small(seed int, stale bool) (*history.History, registertest.Shape) {

@@ -46,6 +46,8 @@ func checkAsJSON(t *testing.T, args ...string) (code int, results []checked) {
 
 func TestCheckOnStandardInput(t *testing.T) {
 	generate := strings.ReplaceAll(wroteOne, "write", "generate")
+	const header = `{"zkhavoc":1,"recipe":"id/block","options":{"clients":2,"servers":3,"duration":"60s",` +
+		`"session_timeout":"4s","registry_ttl":"30s","max_outage":"12s"}}` + "\n"
 	for _, c := range []struct {
 		input, args string
 		code        int
@@ -69,6 +71,9 @@ func TestCheckOnStandardInput(t *testing.T) {
 		{readEmpty + strings.ReplaceAll(wroteOne, "write", "Write"), "--model register", 2, `stdin:3: the operation "Write" must be spelled "write"`},
 		{strings.ReplaceAll(wroteOne, "write", "cas"), "--model register", 2, "stdin:1: the value of a cas must be a pair"},
 		{strings.ReplaceAll(readEmpty, "read", "generate"), "--model unique-ids", 2, "stdin:2: the ok of a generate must have the ID"},
+		{header + generate + generate, "", 1, "as id/block"},
+		{header + generate, "", 3, "stops before the run's end"},
+		{header + generate, "--model unique-ids", 0, "pass"},
 		{wroteOne, "", 2, "say what to check with --model"},
 		{`{"zkhavoc":1,"recipe":"lock/none"}` + wroteOne, "", 2, "lock/none"},
 		{wroteOne, "--model queue", 2, "choose one of register, zk-register, mutex, unique-ids"},

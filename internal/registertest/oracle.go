@@ -53,16 +53,21 @@ func Linearizable(h *history.History, timeout time.Duration) history.Verdict {
 }
 
 // ZooKeeper judges a small history of a register whose reads may be stale, and
-// whose processes are its sessions. It asks for one order in which each process
-// keeps its own, and in which a read may come before it was invoked.
+// whose processes, at most 32, are its sessions. It asks for one order in which
+// each process keeps its own, and in which a read may come before it was invoked.
 func ZooKeeper(h *history.History) history.Verdict {
 	type progress struct {
 		state
-		done [256]uint8
+		done [32]uint8
 	}
 	ops := operations(h)
+	numbers := map[history.Process]history.Process{}
 	for i := range ops {
-		if ops[i].Input.(*operation).F == "read" {
+		op := ops[i].Input.(*operation)
+		if _, ok := numbers[op.Process]; !ok {
+			numbers[op.Process] = history.Process(len(numbers))
+		}
+		if op.Process = numbers[op.Process]; op.F == "read" {
 			ops[i].Call = -1
 		}
 	}

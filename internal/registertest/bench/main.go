@@ -25,7 +25,7 @@ import (
 const patience = 15 * time.Second
 
 func main() {
-	err := errors.New("usage: bench generate SHAPE pass|fail, or bench porcupine FILE...")
+	err := errors.New("usage: bench porcupine FILE..., or bench generate SHAPE pass|fail")
 	switch args := os.Args[1:]; {
 	case len(args) == 3 && args[0] == "generate":
 		err = generate(args[1], args[2] == "fail")
