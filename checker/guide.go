@@ -60,7 +60,12 @@ func guidedSearch[S, Op any](model Model[S, Op], calls []Call[Op], budget Budget
 // prioritize has Porcupine try the most urgent call first, and those of unknown
 // outcome last. It tries calls in the order invoked, so they are backdated, and
 // it falls to open to hold them until their true invocations.
+// Porcupine then looks at every call in every position, which is too dear for a
+// long piece.
 func (g *guide) prioritize(ops []porcupine.Operation) {
+	if len(ops) > 4*pieceCalls {
+		return
+	}
 	for rank, i := range g.urgency {
 		ops[i].Call = int64(rank - len(ops) - 2)
 	}

@@ -158,3 +158,13 @@ func TestViewDrawsTheKeyThatBroke(t *testing.T) {
 		}
 	}
 }
+
+func TestViewAllowsStaleReadsUnlessTheyAreTheViolation(t *testing.T) {
+	h := story(t, "1 did write 1 :version 5; 1 did write 2 :version 6; 2 did read 1 :version 5")
+	for want, violations := range map[bool][]history.Violation{true: nil, false: judge(Linearizable(Options{}), h).Violations} {
+		var page strings.Builder
+		if err := View(&page, h, violations); err != nil || strings.Contains(page.String(), `{"Index":2,`) != want {
+			t.Errorf("want the stale read in a valid order: %v (%v)", want, err)
+		}
+	}
+}

@@ -15,8 +15,8 @@ func View(w io.Writer, h *history.History, violations []history.Violation) error
 }
 
 // View writes Porcupine's page for one key: around the first violation of
-// linearizability, or else from the start. A history that is fine but for stale
-// reads is drawn with the model that allows them.
+// linearizability, or else from the start. A history with no violation is drawn
+// with the model that allows stale reads, and any other as linearizable.
 func (o Options) View(w io.Writer, h *history.History, violations []history.Violation) error {
 	keys := checker.ByKey(h, Operations()...)
 	if len(keys) == 0 {
@@ -34,7 +34,7 @@ func (o Options) View(w io.Writer, h *history.History, violations []history.Viol
 	if err != nil {
 		return err
 	}
-	if c, decided := r.directly(); decided && c == nil {
+	if c, decided := r.directly(); decided && c == nil && event == 0 {
 		return checker.ViewAround(w, r.staleModel(r.likeliestBase()), r.calls, event)
 	}
 	return checker.ViewAround(w, r.model(), r.calls, event)

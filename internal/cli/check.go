@@ -180,9 +180,8 @@ func historiesAt(arg string) ([]string, error) {
 func (c *checkCommand) check(file string, stdin io.Reader) (result checked, err error) {
 	result = checked{File: file}
 	var h *history.History
-	name := file
+	name := result.name()
 	if file == standardInput {
-		name = "stdin"
 		h, err = history.Read(stdin, name)
 	} else {
 		h, err = history.ReadFile(file)
@@ -233,11 +232,19 @@ func (c *checkCommand) checkRecipe(h *history.History, result *checked) error {
 	return err
 }
 
+// name is what messages call the file.
+func (r checked) name() string {
+	if r.File == standardInput {
+		return "stdin"
+	}
+	return r.File
+}
+
 // show tells of one file, and returns the exit code that it calls for.
 func (r checked) show(out *console, failure error) exitCode {
 	code := exitFor(r.Verdict)
 	if r.CutOff > 0 {
-		_, _ = fmt.Fprintf(out.side, "zkhavoc: %s:%d: warning: the file is cut off here; the events before the cut are checked\n", r.File, r.CutOff)
+		_, _ = fmt.Fprintf(out.side, "zkhavoc: %s:%d: warning: the file is cut off here; the events before the cut are checked\n", r.name(), r.CutOff)
 	}
 	if failure != nil {
 		r.Verdict, r.Error, code = history.Unknown, failure.Error(), exitError
@@ -253,7 +260,7 @@ func (r checked) show(out *console, failure error) exitCode {
 }
 
 func (r checked) tell(out *console) {
-	out.say("%s %s, as %s: %d ok, %d failed, %d of unknown outcome", out.badge(exitFor(r.Verdict)), r.File, r.Model+r.Recipe, r.Ops.OK, r.Ops.Fail, r.Ops.Info)
+	out.say("%s %s, as %s: %d ok, %d failed, %d of unknown outcome", out.badge(exitFor(r.Verdict)), r.name(), r.Model+r.Recipe, r.Ops.OK, r.Ops.Fail, r.Ops.Info)
 	out.findings(&history.Result{Violations: r.Violations, Measured: r.Measured, Reason: r.Reason})
 	if len(r.Ignored) > 0 {
 		out.say(indent+"not checked, as the model has no such operation: %s", tally(r.Ignored))

@@ -59,7 +59,7 @@ func TestCheckOnStandardInput(t *testing.T) {
 		{wroteOne + readEmpty, "--model zk-register", 0, "pass"},
 		{readEmpty, "--model register --initial 0", 1, "starts as 0"},
 		{readEmpty + wroteOne, "--model register --engine porcupine --budget 1", 3, "raise --budget"},
-		{wroteOne + readEmpty[:70], "--model register", 0, "-:4: warning: the file is cut off"},
+		{wroteOne + readEmpty[:70], "--model register", 0, "stdin:4: warning: the file is cut off"},
 		{wroteOne + generate, "--model register", 0, `no such operation: 1 "generate"`},
 		{generate + generate, "--model unique-ids", 1, "got the same ID"},
 		{strings.ReplaceAll(wroteOne, "write", "release"), "--model mutex", 1, "before any acquire"},
