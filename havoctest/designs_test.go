@@ -28,8 +28,8 @@ func queueLock(_ context.Context, c *havoctest.Client) (havoctest.Locker, error)
 	return havoctest.Locker{Lock: l.Lock, Unlock: l.Unlock}, nil
 }
 
-// nodeLock is one ephemeral node, which losers poll. Each grant makes a guard node
-// vanish with its session, so that a late unlock cannot delete a successor's node.
+// nodeLock is one ephemeral node, which losers poll. A guard node is made and
+// deleted with it, so that a late unlock cannot delete a successor's node.
 type nodeLock struct {
 	conn  *zk.Conn
 	guard string
@@ -38,7 +38,7 @@ type nodeLock struct {
 func (l nodeLock) Lock(ctx context.Context) error {
 	for ; ctx.Err() == nil; time.Sleep(31 * time.Millisecond) {
 		_, _ = l.conn.Create("/job", nil, 0, open)
-		if _, err := l.conn.Multi(&zk.CheckVersionRequest{Path: l.guard, Version: -1}); err == nil {
+		if _, stat, err := l.conn.Get(l.guard); err == nil && stat.EphemeralOwner == l.conn.SessionID() {
 			return nil // an earlier reply was lost
 		}
 		if _, err := l.conn.Multi(

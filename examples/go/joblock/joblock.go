@@ -55,7 +55,7 @@ func (l *Lock) advance(ctx context.Context) (held bool, err error) {
 		_, err = l.conn.Create(l.folder+"/"+l.prefix, nil, zk.FlagEphemeral|zk.FlagSequence, zk.WorldACL(zk.PermAll))
 		return false, err
 	} else if place == 0 {
-		return true, nil
+		return l.claim(l.folder + "/" + queue[0])
 	}
 	_, _, gone, err := l.conn.GetW(l.folder + "/" + queue[place-1])
 	if err == nil {
@@ -65,6 +65,16 @@ func (l *Lock) advance(ctx context.Context) (held bool, err error) {
 		}
 	}
 	return false, err
+}
+
+// claim takes the lock with a node at the head, unless an earlier session made it.
+// A server can call a session expired whose nodes have yet to go.
+func (l *Lock) claim(node string) (held bool, err error) {
+	_, stat, err := l.conn.Get(node)
+	if err != nil || stat.EphemeralOwner == l.conn.SessionID() {
+		return err == nil, err
+	}
+	return false, l.conn.Delete(node, -1)
 }
 
 // Unlock leaves the queue. If it fails, call it again.
