@@ -20,8 +20,11 @@ type Suite struct {
 	// Fingerprint is the same for all shards of a suite, and for no other's.
 	Fingerprint string `json:"fingerprint"`
 	Shard       Shard  `json:"shard"`
-	// Omitted counts the cases of the file that the command line left out.
-	Omitted int `json:"omitted,omitempty"`
+	// Only and Backend are the flags that chose among the file's cases, and Omitted
+	// counts those that they left out.
+	Only    []string `json:"only,omitempty"`
+	Backend string   `json:"backend,omitempty"`
+	Omitted int      `json:"omitted,omitempty"`
 	// Finished is false while the suite runs, and if it was stopped.
 	Finished bool     `json:"finished"`
 	Standing Standing `json:"standing"`

@@ -37,7 +37,7 @@ type Selection struct {
 func (d *Definition) Select(by Selection) (*history.Suite, error) {
 	s := &history.Suite{
 		Format: history.Format, Name: d.Name, Description: d.Description, Source: d.Source,
-		Date: by.Date.Format(time.DateOnly), Build: build.Version(), Shard: by.Shard,
+		Date: by.Date.Format(time.DateOnly), Build: build.Version(), Shard: by.Shard, Only: by.Only,
 	}
 	day := uint64(by.Date.Year()*10000 + int(by.Date.Month())*100 + by.Date.Day())
 	var saved, pinned, seeded []history.Case

@@ -153,6 +153,7 @@ func (s *suiteCommand) choose(cmd *cobra.Command, args []string) (*history.Suite
 	if err != nil {
 		return nil, err
 	}
+	chosen.Backend = s.venues.flags.name
 	return chosen, s.venues.checkUsed()
 }
 
@@ -182,13 +183,16 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// selection reads the flags. A suite that was begun keeps its shard, date and
-// baseline, so midnight changes nothing.
+// selection reads the flags. A suite that was begun keeps its cases, shard, date
+// and baseline, so midnight changes nothing.
 func (s *suiteCommand) selection(begun *history.Suite) (by suite.Selection, err error) {
 	by = suite.Selection{Shard: history.Shard{Index: 1, Of: 1}, Only: s.only}
 	date := time.Now().UTC().Format(time.DateOnly)
 	if begun != nil {
 		by.Shard, date = begun.Shard, begun.Date
+		if s.venues.flags.name = cmp.Or(s.venues.flags.name, begun.Backend); len(by.Only) == 0 {
+			by.Only = begun.Only
+		}
 		by.Earlier, err = suite.Recall(begun)
 	} else if s.baseline != "" {
 		by.Earlier, err = suite.ReadEarlier(s.baseline)
@@ -210,9 +214,6 @@ func (s *suiteCommand) selection(begun *history.Suite) (by suite.Selection, err 
 // resumeCommand repeats the flags that the folder does not remember.
 func (s *suiteCommand) resumeCommand(cmd *cobra.Command, chosen *history.Suite, dir string) string {
 	words := slices.Concat([]string{"zkhavoc", "suite", chosen.Source, "--resume", "--out", dir}, s.venues.args())
-	for _, part := range s.only {
-		words = append(words, "--only", part)
-	}
 	for _, name := range []string{"budget", "keep", "jobs"} {
 		if flag := cmd.Flag(name); flag.Changed {
 			words = append(words, "--"+name, flag.Value.String())

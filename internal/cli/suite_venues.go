@@ -88,13 +88,10 @@ func (s *suiteVenues) on(backend, recipe string) suite.Venue {
 	return suite.Venue{Runner: v, Parallel: 1}
 }
 
-// args returns the flags that choose these venues again, without any password.
+// args returns the flags that name images and addresses, without any password. A
+// folder may have come from anybody, so these are never taken from one.
 func (s *suiteVenues) args() []string {
-	all := venue{flags: s.flags}
-	if strings.EqualFold(s.flags.name, simBackend) {
-		return []string{"--backend", simBackend}
-	}
-	return all.args()
+	return (&venue{flags: backendFlags{docker: s.flags.docker}}).args()
 }
 
 func (s *suiteVenues) close() (err error) {
