@@ -13,7 +13,7 @@ import (
 )
 
 // BenchmarkBlockAgainstSequential draws IDs from three real servers. The two take
-// short turns, so that warm-up and noise fall on both alike.
+// short turns, so that noise falls on both alike.
 func BenchmarkBlockAgainstSequential(b *testing.B) {
 	const sequentialTurn, blockTurn = 20, 20 * id.DefaultBlockSize
 	cfg := cluster.Config{Servers: 3, Clients: 1, SessionTimeout: session.DefaultTimeout}
@@ -27,6 +27,9 @@ func BenchmarkBlockAgainstSequential(b *testing.B) {
 		}
 		defer s.Close()
 		sequential, block := id.NewSequential(s, "/sequential"), id.NewBlock(s, "/block", 0)
+		// The servers are new, and slow until their code has been compiled.
+		turn(b, sequential, 10*sequentialTurn)
+		turn(b, block, blockTurn)
 		var sequentialTook, blockTook time.Duration
 		for b.Loop() {
 			sequentialTook += turn(b, sequential, sequentialTurn)
