@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/zkhavoc/zkhavoc/history"
 )
 
 const (
@@ -20,24 +22,30 @@ func (r *running) left() time.Duration { return r.Budget - time.Since(r.began) }
 // next returns the case whose turn it is, or nil if there is no time for any.
 //
 // Without a budget, cases run in order. With one, plans come first, for up to half
-// of it. After that the turn goes to the case that will have had the least time
-// when the turn is over, so that each gets all it needs or as much as any other.
+// of it; then the cases that more runs could still bring to be met; then the rest.
+// Among equals the turn goes to the case that will have had the least time when
+// the turn is over, so that each gets all it needs or as much as any other.
 func (r *running) next() *track {
-	fitting := slices.DeleteFunc(slices.Clone(r.tracks), func(t *track) bool {
-		return r.Budget > 0 && (r.left() <= 0 || r.cost(t) > r.left())
-	})
+	left := r.left()
+	fitting := slices.DeleteFunc(slices.Clone(r.tracks), func(t *track) bool { return r.Budget > 0 && (left <= 0 || r.cost(t) > left) })
 	switch {
 	case len(fitting) == 0:
 		return nil
 	case r.Budget == 0:
 		return fitting[0]
 	}
-	if plans := slices.DeleteFunc(slices.Clone(fitting), func(t *track) bool {
-		return t.Plan == nil || r.left()-r.cost(t) < r.Budget/2
-	}); len(plans) > 0 {
-		return slices.MinFunc(plans, func(a, b *track) int { return a.Summary.Runs - b.Summary.Runs })
+	rank := func(t *track) int {
+		switch {
+		case t.Plan != nil && left-r.cost(t) >= r.Budget/2:
+			return 0
+		case t.Standing == history.Undecided || t.Standing == history.Unmet && t.Surprises == 0:
+			return 1
+		}
+		return 2
 	}
-	return slices.MinFunc(fitting, func(a, b *track) int { return cmp.Compare(a.spent+r.cost(a), b.spent+r.cost(b)) })
+	return slices.MinFunc(fitting, func(a, b *track) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.spent+r.cost(a), b.spent+r.cost(b)))
+	})
 }
 
 // cost is how long a case's next turn should take.

@@ -104,6 +104,7 @@ func (r *running) all(ctx context.Context) error {
 			return err
 		}
 		r.shrink(ctx, t)
+		judgeCase(t.Case, t.portion)
 		t.spent += time.Since(began)
 	}
 }
@@ -115,7 +116,7 @@ func (r *running) endIf(ctx context.Context, over func(*track) bool) {
 		}
 		// A failure from before a resumption may have yet to be shrunk.
 		r.shrink(ctx, t)
-		if judgeCase(t.Case, t.portion); r.Ended != nil {
+		if r.Ended != nil {
 			r.Ended(t.Case)
 		}
 		return true

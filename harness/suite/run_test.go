@@ -125,7 +125,7 @@ entries:
 - {recipe: lock/fenced}
 - {recipe: id/block, seeds: 1..10}
 - {recipe: lock/stable, backend: docker}
-- {recipe: id/sequential, min_runs: 100}
+- {recipe: id/sequential}
 - {recipe: cache/node, backend: docker, duration: 1h}
 - {plan: pause.json, backend: docker}`, suite.Selection{}), how).Suite
 
@@ -145,9 +145,23 @@ entries:
 		for _, c := range got.Cases {
 			standings = append(standings, c.Standing)
 		}
-		if fmt.Sprint(standings) != "[met undecided met undecided met undecided]" || got.Standing != history.Undecided ||
+		if fmt.Sprint(standings) != "[met undecided met undecided undecided undecided]" || got.Standing != history.Undecided ||
 			!strings.Contains(got.Cases[4].Reason, "runs not made") || !strings.HasPrefix(got.Cases[5].Reason, "not run") || !strings.Contains(got.Conclusion, "Not made") {
 			t.Errorf("%v: %s", standings, got.Conclusion)
+		}
+	})
+}
+
+func TestBudgetGoesFirstToWhatIsNeededForAVerdict(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		how := (&stage{takes: 200 * time.Millisecond}).execution()
+		how.Budget = 35 * time.Second
+		got := run(t, suiteOf(t, `
+entries:
+- {recipe: [id/block, id/sequential], seeds: 1..1000000, min_runs: 20}
+- {recipe: lock/stable, backend: docker, duration: 10s}`, suite.Selection{}), how).Suite
+		if got.Standing != history.Met || !strings.Contains(got.Conclusion, "Not made") {
+			t.Error(got.Conclusion)
 		}
 	})
 }
