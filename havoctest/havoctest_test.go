@@ -136,7 +136,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	for want, options := range map[string]havoctest.Options{
 		`"pause"`:            {Faults: []string{"puase"}},
 		"does not measure":   {Require: []history.Property{"unique"}},
-		`"ownership"`:        {Waive: []history.Property{"onwership"}},
+		`"ownership"`:        {Waive: []history.Property{"ownerships"}},
 		"nothing would be":   {Waive: []history.Property{"live-exclusion", "ownership", "progress", "no-orphans"}},
 		"no number of seeds": {Seeds: -1},
 	} {

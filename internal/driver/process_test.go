@@ -113,7 +113,10 @@ func lingering(t *testing.T) (command string, awaitEnd func()) {
 	}()
 	return fmt.Sprintf(`exec 3>%s; trap '' HUP TERM; sleep 100 & read -r _; echo '{"ok":true}'; wait`, shellquote.Join(fifo)), func() {
 		select {
-		case <-gone:
+		case err := <-gone:
+			if err != nil {
+				t.Error(err)
+			}
 		case <-time.After(time.Minute):
 			t.Error("a process of the driver lives on")
 		}

@@ -18,7 +18,7 @@ type Forgiving struct {
 // Run implements cluster.Backend.
 func (f *Forgiving) Run(ctx context.Context, cfg cluster.Config, body func(context.Context, cluster.Cluster) error) error {
 	err := f.Backend.Run(ctx, cfg, body)
-	all, joined := err.(interface{ Unwrap() []error }) //nolint:errorlint // to take it apart
+	all, joined := err.(interface{ Unwrap() []error })
 	if !joined {
 		return err
 	}
