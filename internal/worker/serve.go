@@ -25,8 +25,14 @@ func Main(catalog workloads.Catalog) {
 		[]testing.InternalTest{{Name: "worker", F: func(t *testing.T) { Serve(t, catalog) }}}, nil, nil)
 }
 
-// gcPercent trades a few dozen megabytes for most of the collector's time.
-const gcPercent = 400
+// The collector is cheapest between runs, when next to nothing is alive. A
+// ballast that is never touched, and so takes no memory, keeps it from starting
+// within a run of the usual size, and the runtime from giving back pages that
+// the next run would fault in again.
+const (
+	ballastBytes = 24 << 20
+	gcPercent    = 150
+)
 
 // Serve runs the jobs that come on standard input, until it closes. It is the
 // whole life of a child: if a run stops the clock, it ends the process.
@@ -45,6 +51,7 @@ func ServeGuest(t *testing.T, catalog workloads.Catalog) {
 func serve(t *testing.T, catalog workloads.Catalog, virtual cluster.Backend, wornOut func() bool) {
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(gcPercent)
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	// Ctrl-C is the parent's to hear; it closes the input, as its death would.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	ctx, dismissed := context.WithCancel(context.Background())
@@ -75,6 +82,7 @@ func serve(t *testing.T, catalog workloads.Catalog, virtual cluster.Backend, wor
 		if reply(a); a.Last {
 			return
 		}
+		runtime.GC()
 	}
 }
 
