@@ -41,13 +41,16 @@ func readEach(c *session.Conn, path string, keys []string) (map[string]string, e
 }
 
 // DeafConfig caches the keys that package config publishes, and reads them again
-// on each notice of a change. The mistake: it trusts the client to keep its watch
-// for good. An expiry brings a new session by itself, but no new watch.
+// on each notice of a change. The mistake: it leaves expiry to the client, which
+// opens a new session by itself. But the watch, and any reading that was under
+// way, ended with the old one, and nothing starts them again.
 type DeafConfig struct {
 	session *session.Session
 	path    string
 	keys    []string
-	values  atomic.Pointer[map[string]string]
+	// watching is the ZooKeeper session in which the watch was set.
+	watching int64
+	values   atomic.Pointer[map[string]string]
 }
 
 // WatchDeafConfig starts following a configuration that has been published.
@@ -66,6 +69,9 @@ func (r *DeafConfig) Read(context.Context) (map[string]string, error) {
 }
 
 func (r *DeafConfig) load(c *session.Conn) error {
+	if r.watching != 0 && r.watching != c.ID() {
+		return zk.ErrSessionExpired // as the client fails a request that an expiry overtook
+	}
 	if err := c.CatchUp(); err != nil {
 		return err
 	}
@@ -83,6 +89,7 @@ func (r *DeafConfig) load(c *session.Conn) error {
 			return err
 		}
 		if after.Mzxid == before.Mzxid {
+			r.watching = c.ID()
 			r.values.Store(&values)
 			go r.await(notice)
 			return nil

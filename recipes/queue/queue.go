@@ -112,6 +112,10 @@ func (q *Queue) Take(ctx context.Context) ([]byte, error) {
 	})
 	defer w.Stop()
 	for {
+		select {
+		case <-changed: // the listing that follows covers it
+		default:
+		}
 		connection := q.session.Connection()
 		data, err := q.take(ctx, func(c *session.Conn) ([]string, error) {
 			names, _, err := standing.WatchChildren(c, q.items, w)
