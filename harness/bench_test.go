@@ -14,6 +14,12 @@ import (
 
 // BenchmarkDefaultRun is a worker's job in this process, where it can be profiled.
 func BenchmarkDefaultRun(b *testing.B) {
+	for _, recipe := range []string{"lock/fenced", "lock/document", "config/atomic"} {
+		b.Run(recipe, func(b *testing.B) { benchmarkRun(b, recipe) })
+	}
+}
+
+func benchmarkRun(b *testing.B, recipe string) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	// Virtual time needs a test, and a blank one will do.
@@ -21,7 +27,7 @@ func BenchmarkDefaultRun(b *testing.B) {
 	var simulated time.Duration
 	b.ReportAllocs()
 	for seed := uint64(1); b.Loop(); seed++ {
-		r := runner.Run(b.Context(), harness.Job{Plan: planOf(b, "lock/fenced", seed, history.Options{})})
+		r := runner.Run(b.Context(), harness.Job{Plan: planOf(b, recipe, seed, history.Options{})})
 		if r.Verdict != history.Passed {
 			b.Fatalf("%+v", r)
 		}
