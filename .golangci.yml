@@ -22,7 +22,7 @@ linters:
           deny:
             - { pkg: github.com/zkhavoc/zkhavoc, desc: checkers and reports are pure functions of a history }
         havoctest-stays-light:
-          files: ["**/havoctest/**", "**/harness/**", "**/workloads/**", "**/nemesis/**", "**/sim/**", "**/checker/**", "**/internal/link/**", "!$test"]
+          files: ["**/havoctest/**", "**/harness/**", "**/workloads/**", "**/nemesis/**", "**/sim/*.go", "**/sim/internal/**", "**/sim/docstore/**", "**/checker/**", "**/internal/link/**", "!$test"]
           deny:
             - { pkg: github.com/zkhavoc/zkhavoc/docker, desc: importing havoctest must compile no Docker code }
             - { pkg: github.com/zkhavoc/zkhavoc/internal/proxy, desc: importing havoctest must compile no proxy code }

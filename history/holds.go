@@ -36,9 +36,10 @@ func (h *History) Holds() []Hold {
 		s := slot{e.Process, e.Key, e.F == OpAcquireShared || e.F == OpReleaseShared}
 		switch e.F {
 		case OpAcquire, OpAcquireShared:
-			if e.Type == Invoke {
+			switch e.Type {
+			case Invoke:
 				invoked[e.Process] = i
-			} else if e.Type == OK {
+			case OK:
 				o, nested := held[s]
 				if !nested {
 					o.hold = len(holds)

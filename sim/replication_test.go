@@ -234,7 +234,7 @@ func TestRepliesKeepTheirOrderAndEventsComeFirst(t *testing.T) {
 		r.send(create("/x", 0))
 		for i := range 50 {
 			r.send(watch(wire.OpGetData, "/x"))
-			r.send(setX(strconv.Itoa(i+1)))
+			r.send(setX(strconv.Itoa(i + 1)))
 		}
 		must(r.receive())
 		for i := range 50 {

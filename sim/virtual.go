@@ -131,7 +131,7 @@ func (b *bubble) run() {
 	if err = b.await(c, result); b.abandoned {
 		cancel(err)
 		select {
-		case <-result:
+		case <-result: //nolint:errcheck // The reason to abandon it says more.
 		case <-time.After(grace):
 		}
 	}

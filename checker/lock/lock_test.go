@@ -72,6 +72,10 @@ func TestACrashEndsAHoldButNotItsLease(t *testing.T) {
 	newStory().take(1).queue(2).fault(1, history.FaultCrash, "").grant(2).release(2).expire(1).breaks(t, notLinear, notAtHead, overtaking)
 }
 
+func TestAWaiterThatCrashesGoesWithItsSession(t *testing.T) {
+	newStory().take(1).queue(2).queue(3).fault(2, history.FaultCrash, "").release(1).expire(2).grant(3).release(3).breaks(t)
+}
+
 func TestANoticeOfDeletionIsGroundEnoughForAGrant(t *testing.T) {
 	s := newStory().take(1).queue(2)
 	seen := s.zxid

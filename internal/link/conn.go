@@ -114,7 +114,8 @@ func (c *conn) awaitBreak() {
 func (c *conn) Write(p []byte) (int, error) {
 	rest := p
 	if len(c.partial) > 0 {
-		rest = append(c.partial, p...)
+		c.partial = append(c.partial, p...)
+		rest = c.partial
 	}
 	for n := c.protocol.size(rest); n > 0; n = c.protocol.size(rest) {
 		if c.isBroken() {
@@ -158,7 +159,7 @@ func (c *conn) flush() {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if len(c.held) > 0 {
-		_ = c.Conn.SetWriteDeadline(time.Time{})
+		_ = c.SetWriteDeadline(time.Time{})
 		// The reader will meet the same failure, and report it.
 		_, _ = c.Conn.Write(c.held)
 	}
