@@ -188,7 +188,13 @@ func (tr *transcript) run() {
 // attach shakes hands with any server, and if that gives a session, makes it the i-th.
 func (tr *transcript) attach(i int, hello wire.Hello) {
 	hello.LastZxid = 0
-	r := must(tr.greet(i+1, 1+tr.IntN(tr.servers), hello))
+	server := 1 + tr.IntN(tr.servers)
+	r, err := tr.greet(i+1, server, hello)
+	if err != nil && hello.Session != 0 {
+		// Asked for a session that has only just ended, a server may hang up instead.
+		r, err = tr.greet(i+1, server, hello)
+	}
+	check(err)
 	if _, known := tr.names[r.hello.Session]; !known {
 		tr.names[r.hello.Session] = len(tr.names)
 	}
