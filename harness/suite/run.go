@@ -116,6 +116,7 @@ func (r *running) endIf(ctx context.Context, over func(*track) bool) {
 		}
 		// A failure from before a resumption may have yet to be shrunk.
 		r.shrink(ctx, t)
+		_ = os.Remove(r.folder.caseDir(t.index)) // It stays if it holds a run.
 		if r.Ended != nil {
 			r.Ended(t.Case)
 		}
