@@ -106,6 +106,22 @@ func TestEveryMistakeIsCaughtAndShrinks(t *testing.T) {
 	}
 }
 
+// The leader is frozen with the waiter's node at the head, and thaws just as the
+// waiter, whose session the others have expired, knocks again.
+func TestAWaiterTakesNoGrantFromADeposedLeader(t *testing.T) {
+	runner := simulator(t)
+	for seed := range (harness.Seeds{First: 1, Last: 30}).All() {
+		plan := planOf(t, "lock/fast", seed, history.Options{Duration: seconds(12), Clients: 3})
+		plan.Faults = []nemesis.Fault{
+			{At: seconds(1), Kind: nemesis.Reset, Client: nemesis.Waiter, For: seconds(8)},
+			{At: seconds(2), Kind: nemesis.ServerPause, For: seconds(7.3 + float64(seed%5)/3)},
+		}
+		if r := runner.Run(t.Context(), harness.Job{Plan: plan}); r.Verdict != history.Passed {
+			t.Errorf("%+v", r)
+		}
+	}
+}
+
 func TestTheMainJobOnContainers(t *testing.T) {
 	runner := harness.InProcess{Backend: dockertest.Backend(t), Catalog: workloads.Builtin()}
 	for i, recipe := range []string{"lock/stable", "lock/fenced", "id/sequential", "config/atomic", "store/register"} {

@@ -16,7 +16,7 @@ import (
 //
 // A listing may be stale, but it is never older than the session's own write that
 // made or claimed the node, and no node can appear ahead of one that exists. So
-// staleness delays a grant and never causes one.
+// staleness never lets a contender pass another.
 type Queue struct {
 	Session *session.Session
 	Folder  string
@@ -44,11 +44,16 @@ func (q *Queue) Advance(c *session.Conn, w *session.Watcher) (Node, string, erro
 		return Node{}, "", err
 	}
 	alone := false
+	var err error
 	if q.entry.Name == "" {
-		var err error
-		if alone, err = q.join(c); err != nil {
-			return Node{}, "", err
-		}
+		alone, err = q.join(c)
+	} else {
+		// A new connection may be to a deposed leader, which still shows the node
+		// of a session that the others have long since expired.
+		err = c.CatchUp()
+	}
+	if err != nil {
+		return Node{}, "", err
 	}
 	if q.entry.Exhausted() {
 		return Node{}, "", ErrExhausted
