@@ -55,6 +55,12 @@ type Runner interface {
 	Run(ctx context.Context, job Job) history.Result
 }
 
+// RunnerFunc is a function as a Runner.
+type RunnerFunc func(context.Context, Job) history.Result
+
+// Run implements Runner.
+func (f RunnerFunc) Run(ctx context.Context, job Job) history.Result { return f(ctx, job) }
+
 // InProcess makes runs in this process, one at a time.
 type InProcess struct {
 	Backend cluster.Backend

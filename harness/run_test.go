@@ -102,10 +102,6 @@ func TestAnInterruptedRunKeepsItsHistoryAndGetsNoVerdict(t *testing.T) {
 	}
 }
 
-type runnerFunc func(context.Context, harness.Job) history.Result
-
-func (f runnerFunc) Run(ctx context.Context, job harness.Job) history.Result { return f(ctx, job) }
-
 func seedJobs(yield func(harness.Job) bool) {
 	for seed := range (harness.Seeds{First: 1, Last: 500}).All() {
 		if !yield(harness.Job{Plan: nemesis.Plan{Seed: seed}}) {
@@ -116,7 +112,7 @@ func seedJobs(yield func(harness.Job) bool) {
 
 func TestASweepKeepsItsOrderAndWhatFinishedBeforeAnInterruption(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
-	runner := runnerFunc(func(ctx context.Context, job harness.Job) history.Result {
+	runner := harness.RunnerFunc(func(ctx context.Context, job harness.Job) history.Result {
 		switch job.Plan.Seed {
 		case 100:
 			<-ctx.Done()

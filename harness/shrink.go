@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/zkhavoc/zkhavoc/history"
@@ -41,8 +42,11 @@ func (s Shrinker) Shrink(ctx context.Context, plan nemesis.Plan, v history.Viola
 	k.isolateFault()
 	k.removeFaults()
 	k.closeGaps()
-	k.score = k.rate(k.best)
+	if k.score < k.Trials {
+		k.score = k.rate(k.best, 0)
+	}
 	k.aimBetter()
+	k.avoidPauses()
 	k.simplify()
 	k.removeFaults()
 	k.closeGaps()
@@ -69,8 +73,9 @@ type shrinking struct {
 // leadIn is the healthy time that a shrunk plan keeps before its first fault.
 const leadIn = history.Duration(time.Second)
 
-// run returns the plans' violations of the wanted kind; nil where there is none.
-func (k *shrinking) run(plans ...nemesis.Plan) (found []*history.Violation) {
+// run returns the violations of the wanted kind that the plans show. It gives up
+// once so many plans have shown none that fewer than needed could.
+func (k *shrinking) run(needed int, plans ...nemesis.Plan) (found []history.Violation) {
 	jobs := func(yield func(Job) bool) {
 		for _, plan := range plans {
 			if k.err != nil || !yield(Job{Plan: plan}) {
@@ -78,15 +83,28 @@ func (k *shrinking) run(plans ...nemesis.Plan) (found []*history.Violation) {
 			}
 		}
 	}
-	err := Sweep(k.ctx, k.Runner, k.Parallel, jobs, func(_ Job, r *history.Result) error {
-		if k.errorsInARow++; r.Error == "" {
-			k.errorsInARow = 0
-		} else if k.errorsInARow > 20 {
-			return errors.New(r.Error)
+	var possible atomic.Int32
+	possible.Store(int32(len(plans)))
+	// Runs under way are left to finish: abandoning one costs a worker its life.
+	worthwhile := RunnerFunc(func(ctx context.Context, job Job) (r history.Result) {
+		if int(possible.Load()) >= needed {
+			r = k.Runner.Run(ctx, job)
 		}
-		found = append(found, nil)
+		if !slices.ContainsFunc(r.Violations, k.violation.SameKind) {
+			possible.Add(-1)
+		}
+		return r
+	})
+	err := Sweep(k.ctx, worthwhile, k.Parallel, jobs, func(_ Job, r *history.Result) error {
+		if r.Error != "" {
+			if k.errorsInARow++; k.errorsInARow > 20 {
+				return errors.New(r.Error)
+			}
+		} else if r.Verdict != "" {
+			k.errorsInARow = 0
+		}
 		if i := slices.IndexFunc(r.Violations, k.violation.SameKind); i >= 0 {
-			found[len(found)-1] = &r.Violations[i]
+			found = append(found, r.Violations[i])
 		}
 		return nil
 	})
@@ -97,22 +115,22 @@ func (k *shrinking) run(plans ...nemesis.Plan) (found []*history.Violation) {
 	return found
 }
 
-// rate counts the trials in which a plan fails.
-func (k *shrinking) rate(plan nemesis.Plan) int {
+// rate counts the trials in which a plan fails. A count below needed may be too low.
+func (k *shrinking) rate(plan nemesis.Plan, needed int) int {
 	trials := make([]nemesis.Plan, k.Trials)
 	for i := range trials {
 		trials[i] = plan
 		trials[i].Seed += uint64(i+1) * 0x9e3779b9
 	}
-	return len(slices.DeleteFunc(k.run(trials...), func(v *history.Violation) bool { return v == nil }))
+	return len(k.run(needed, trials...))
 }
 
 // failing returns the candidate, or the same with its faults a little later, if
 // that fails.
 func (k *shrinking) failing(candidate nemesis.Plan) (nemesis.Plan, *history.Violation) {
 	for retry := 0; retry <= k.Retries && candidate.Check() == nil; retry++ {
-		if found := k.run(candidate); len(found) == 1 && found[0] != nil {
-			return candidate, found[0]
+		if found := k.run(0, candidate); len(found) == 1 {
+			return candidate, &found[0]
 		}
 		if len(candidate.Faults) == 0 {
 			break
@@ -129,7 +147,7 @@ func (k *shrinking) adopt(candidate nemesis.Plan, needed int) bool {
 		return false
 	}
 	if needed > 0 {
-		score := k.rate(candidate)
+		score := k.rate(candidate, needed)
 		if score < needed {
 			return false
 		}

@@ -97,10 +97,36 @@ func (k *shrinking) aimBetter() {
 			f.For = max(f.For, 2*timeout)
 		}
 	})
+	// Many a fault does its harm by breaking a connection at just the wrong time.
+	for _, precise := range []nemesis.Fault{
+		{Kind: nemesis.LostReply, When: "after-create"}, {Kind: nemesis.LostReply, When: "after-delete"},
+		{Kind: nemesis.LostReply, When: "after-set"}, {Kind: nemesis.LostRequest, When: "before-delete"},
+		{Kind: nemesis.LostReply, When: "after-create", For: timeout / 2},
+	} {
+		changes = append(changes, func(f *nemesis.Fault) {
+			precise.At = f.At
+			*f = precise
+		})
+	}
 	for i := range min(len(k.best.Faults), 4) {
 		for _, change := range changes {
 			if candidate := k.with(i, change); k.score < k.Trials && candidate.Faults[i] != k.best.Faults[i] {
 				k.adopt(candidate, min(k.score+2, k.Trials))
+			}
+		}
+	}
+}
+
+// avoidPauses replaces a pause with a broken connection where that fails as
+// surely. A pause ends in a race among the client's goroutines, which the
+// simulator always settles one way and a real machine may not.
+func (k *shrinking) avoidPauses() {
+	for i := range k.best.Faults {
+		for _, when := range []string{"after-create", "after-watch"} {
+			if k.best.Faults[i].Kind == nemesis.Pause && k.score > 0 {
+				k.adopt(k.with(i, func(f *nemesis.Fault) {
+					*f = nemesis.Fault{At: f.At, Kind: nemesis.Reset, When: when, Mode: nemesis.Silent, For: 2 * k.best.Options.SessionTimeout}
+				}), k.score)
 			}
 		}
 	}

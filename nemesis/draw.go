@@ -114,6 +114,6 @@ func (g *generator) drawLost(f *Fault, side string) {
 // drawAftermath lets an outage follow half of the broken connections.
 func (g *generator) drawAftermath(f *Fault) {
 	if pick(g, true, false) {
-		f.Mode, f.For = pick(g, modeRefuse, modeSilent), g.outage(pick(g, true, false))
+		f.Mode, f.For = pick(g, Refuse, Silent), g.outage(pick(g, true, false))
 	}
 }

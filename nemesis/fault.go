@@ -95,8 +95,8 @@ func shapes() []string {
 
 // The modes of the outage that follows a broken connection.
 const (
-	modeRefuse = "refuse"
-	modeSilent = "silent"
+	Refuse = "refuse"
+	Silent = "silent"
 )
 
 const (
@@ -160,7 +160,7 @@ func (f Fault) check(o history.Options) error {
 		checkTarget("server", f.Server, o.Servers, Leader, Follower, Own, All),
 		oneOf("when", f.When, slices.Sorted(maps.Keys(moments()))),
 		oneOf("shape", f.Shape, shapes()),
-		oneOf("mode", f.Mode, []string{modeRefuse, modeSilent}),
+		oneOf("mode", f.Mode, []string{Refuse, Silent}),
 		f.checkSense(o))
 }
 

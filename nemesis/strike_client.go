@@ -109,7 +109,7 @@ func (s *strike) reset() (*effect, error) {
 	}
 	// Refusals come first, or the client could slip back in; silence comes last,
 	// or it would hold up the reset.
-	if s.Mode == modeSilent {
+	if s.Mode == Silent {
 		if err := s.cluster.Reset(s.ctx, links...); err != nil {
 			return nil, err
 		}
@@ -144,7 +144,7 @@ func (s *strike) broken(blow cluster.Blow, note string) (*effect, error) {
 	switch {
 	case s.For == 0:
 		return e, nil
-	case s.Mode == modeSilent:
+	case s.Mode == Silent:
 		undo, err := s.cluster.Hold(s.ctx, s.links(s.services)...)
 		e.note, e.undo = note+", and the servers fell silent", []cluster.Undo{undo}
 		return e, err
