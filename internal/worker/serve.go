@@ -60,7 +60,7 @@ func serve(t *testing.T, catalog workloads.Catalog, virtual cluster.Backend, wor
 	go func() {
 		defer close(jobs)
 		defer dismissed()
-		for input := json.NewDecoder(os.Stdin); ; {
+		for input := json.NewDecoder(pollableInput()); ; {
 			var job harness.Job
 			if input.Decode(&job) != nil {
 				return
@@ -84,6 +84,14 @@ func serve(t *testing.T, catalog workloads.Catalog, virtual cluster.Backend, wor
 		}
 		runtime.GC()
 	}
+}
+
+// pollableInput returns standard input so that reading it parks the goroutine. A
+// blocking read would keep the one processor from each new run for some 15 ms,
+// until the runtime noticed.
+func pollableInput() *os.File {
+	_ = syscall.SetNonblock(syscall.Stdin, true) // If it fails, reads are only slower.
+	return os.NewFile(uintptr(syscall.Stdin), "jobs")
 }
 
 func reply(a answer) {
