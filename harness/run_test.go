@@ -70,6 +70,25 @@ func TestARunThatShowsTooLittleIsUnknown(t *testing.T) {
 	}
 }
 
+func TestAHistoryOfOtherOperationsIsNoPass(t *testing.T) {
+	for _, recipe := range []string{"lock/exclusive", "id/block", "store/register"} {
+		plan := planOf(t, recipe, 1, history.Options{Duration: seconds(5), Faults: []string{"none"}})
+		r := simulator(t).Run(t.Context(), harness.Job{Plan: plan, Dir: t.TempDir(), Keep: harness.KeepAll})
+		h, err := history.ReadFile(filepath.Join(r.Dir, harness.HistoryFile))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i := range h.Events {
+			if h.Events[i].Process.IsClient() {
+				h.Events[i].F = "other"
+			}
+		}
+		if again, err := harness.Judge(h, checker.Effort{}); r.Verdict != history.Passed || again.Verdict != history.Unknown {
+			t.Errorf("%s: %v, %s and then %s", recipe, err, r.Verdict, again.Verdict)
+		}
+	}
+}
+
 func TestRequiringAMeasuredPropertyMakesItAPromise(t *testing.T) {
 	runner, plan := simulator(t), planOf(t, "lock/fenced", 1, faults("pause"))
 	if r := runner.Run(t.Context(), harness.Job{Plan: plan}); r.Verdict != history.Passed || len(r.Measured) != 1 {

@@ -42,7 +42,7 @@ func (r IDRecipe) Workload() *Workload {
 		Name: r.Name, Summary: r.Summary,
 		Promises: []history.Property{history.Unique, history.Progress},
 		Measured: []history.Property{history.Ordered},
-		Check:    checkAll(ids.Unique, ids.Ordered, countIDStates),
+		Check:    checkAll(checker.Needs(ids.Generate, history.Unique), ids.Unique, ids.Ordered, countIDStates),
 		Script:   func(*Stage) Script { return Script{Client: r.client} },
 	}
 	if r.Ordered {

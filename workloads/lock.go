@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/zkhavoc/zkhavoc/checker"
 	"github.com/zkhavoc/zkhavoc/checker/lock"
 	"github.com/zkhavoc/zkhavoc/history"
 	"github.com/zkhavoc/zkhavoc/recipes/session"
@@ -64,7 +65,8 @@ func ForeignLockPromises() (promises, measured []history.Property) {
 func (l Lock) Workload(name, summary string, promises, measured []history.Property) *Workload {
 	w := &Workload{
 		Name: name, Summary: summary, Promises: promises, Measured: measured,
-		Check: l.Checker.Check, Script: l.script,
+		Check:  checkAll(checker.Needs(history.OpAcquire, history.MutualExclusion, history.LiveExclusion), l.Checker.Check),
+		Script: l.script,
 	}
 	if !l.Checker.Leaseless {
 		w.View = l.Checker.View

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/zkhavoc/zkhavoc/checker"
 	"github.com/zkhavoc/zkhavoc/checker/multi"
 	"github.com/zkhavoc/zkhavoc/checker/register"
 	"github.com/zkhavoc/zkhavoc/history"
@@ -29,7 +30,7 @@ func storeRegister() *Workload {
 	return &Workload{
 		Name: "store/register", Summary: "ZooKeeper itself: versioned set, get and sync",
 		Promises: []history.Property{history.Linearizable, history.Progress},
-		Check:    register.ZooKeeper(fresh),
+		Check:    checkAll(checker.Needs(register.Read, history.Linearizable), register.ZooKeeper(fresh)),
 		View:     fresh.View,
 		Script: func(*Stage) Script {
 			return Script{
