@@ -72,7 +72,7 @@ func (l *DocumentCounterLock) count(ctx context.Context, by int) error {
 
 // repeat lets each step finish, and heeds ctx only between steps.
 func (l *DocumentCounterLock) repeat(ctx context.Context, step func(context.Context) error) error {
-	for {
+	for pause := reconnectPause; ; pause = min(pause+pause/2, 10*reconnectPause) {
 		err := step(context.WithoutCancel(ctx))
 		if !errors.Is(err, docapi.ErrConflict) && !errors.Is(err, docapi.ErrUnavailable) { // the mistake is the second
 			return err
@@ -80,7 +80,7 @@ func (l *DocumentCounterLock) repeat(ctx context.Context, step func(context.Cont
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(reconnectPause):
+		case <-time.After(pause):
 		}
 	}
 }
