@@ -125,6 +125,10 @@ func (f backendFlags) with(cmd *cobra.Command, recipes workloads.Catalog, work f
 	if err == nil {
 		err = f.checkUnused()
 	}
+	// Said once and at the start, rather than as the error of every run.
+	if err == nil && v.flags.name == dockerBackend {
+		err = docker.Check(cmd.Context())
+	}
 	if err != nil {
 		return err
 	}
