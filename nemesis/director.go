@@ -189,9 +189,7 @@ func (s *strike) run() error {
 		}
 	case len(e.undo) > 0:
 		sleep(s.ctx, s.For.D(), e.until)
-		// Whoever closed until is still at work at this instant, and may have
-		// ended other faults too.
-		sleep(s.ctx, 1013+time.Duration(s.number), nil)
+		s.stepAside()
 		s.record(history.FaultStop, e.ended)
 		for _, undo := range e.undo {
 			s.err = cmp.Or(s.err, undo(s.ctx))
@@ -199,6 +197,10 @@ func (s *strike) run() error {
 	}
 	return s.err
 }
+
+// stepAside moves on to an instant of the fault's own. Whoever woke it is still
+// at work at this one, and may have woken other faults too.
+func (s *strike) stepAside() bool { return sleep(s.ctx, 1013+time.Duration(s.number), nil) }
 
 // land brings the fault about, and records it if it took effect.
 func (s *strike) land(client int) {

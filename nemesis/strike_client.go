@@ -70,7 +70,7 @@ func (s *strike) sessionKill() (*effect, error) {
 	return &effect{note: s.who() + "'s session was killed", later: func() bool {
 		ctx, cancel := context.WithTimeout(s.ctx, 2*time.Second+11)
 		defer cancel()
-		return sleep(ctx, 1013, nil) && s.stage.SessionEnd(s.client) != nil && s.stage.KillSession(ctx, s.client)
+		return s.stepAside() && s.stage.SessionEnd(s.client) != nil && s.stage.KillSession(ctx, s.client)
 	}}, nil
 }
 

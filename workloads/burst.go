@@ -48,7 +48,7 @@ func impatient(op Step) Step {
 		if p.Rand.IntN(25) == 0 && !p.Healed() {
 			patience = p.Between(100*time.Microsecond, 4*time.Millisecond)
 		}
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, p.ownInstant(patience))
 		defer cancel()
 		return op(ctx, p)
 	}

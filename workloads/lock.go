@@ -124,7 +124,7 @@ func (t turn) take(ctx context.Context, acquire Acquire) bool {
 	shared, wait := t.Shared && t.p.Rand.IntN(2) == 0, ctx
 	if t.Timed && t.p.Rand.IntN(8) == 0 && !t.p.Healed() {
 		var cancel context.CancelFunc
-		wait, cancel = context.WithTimeout(ctx, t.p.Between(100*time.Microsecond, 300*time.Millisecond))
+		wait, cancel = context.WithTimeout(ctx, t.p.ownInstant(t.p.Between(100*time.Microsecond, 300*time.Millisecond)))
 		defer cancel()
 	}
 	g, ok := t.acquire(shared, func() (Grant, error) { return acquire(wait, shared) })

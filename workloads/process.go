@@ -86,10 +86,18 @@ func (p *Process) Complete(e history.Event) {
 	c.link.Step()
 }
 
-// Between returns a random duration from lo to hi. Durations are drawn to the
-// nanosecond, so that timers do not tie.
+// Between returns a random duration from lo to hi. It is drawn to the
+// nanosecond.
 func (p *Process) Between(lo, hi time.Duration) time.Duration {
 	return lo + time.Duration(p.Rand.Int64N(int64(hi-lo)+1))
+}
+
+// ownInstant lengthens d by under a microsecond, to end at an instant at which
+// no other process's timer can. Chance alone would let two tie in one run of a
+// thousand, where clients act in bursts.
+func (p *Process) ownInstant(d time.Duration) time.Duration {
+	const slots = 10 * processStride
+	return d + (time.Duration(p.id)%slots-(p.client.stage.Now()+d)%slots+slots)%slots
 }
 
 // Sleep waits for d, and for the end of any pause. It reports whether the
@@ -97,7 +105,7 @@ func (p *Process) Between(lo, hi time.Duration) time.Duration {
 func (p *Process) Sleep(d time.Duration) bool { return p.sleep(d, nil) }
 
 func (p *Process) sleep(d time.Duration, early <-chan struct{}) bool {
-	if p.timer == nil {
+	if d = p.ownInstant(d); p.timer == nil {
 		p.timer = time.NewTimer(d)
 	} else {
 		p.timer.Reset(d)

@@ -21,6 +21,9 @@ type protocol interface {
 	deliver(message []byte)
 }
 
+// frameGap is longer than the steps that a session takes to settle.
+const frameGap = 701 * time.Nanosecond
+
 // conn is a filtered connection. One goroutine may read while another writes.
 type conn struct {
 	net.Conn
@@ -31,6 +34,7 @@ type conn struct {
 	// let through.
 	buf          []byte
 	start, ready int
+	delivered    time.Time
 
 	writing sync.Mutex
 	partial []byte
@@ -59,6 +63,11 @@ func (c *conn) Read(p []byte) (int, error) {
 // next waits for a whole message, and decides its fate.
 func (c *conn) next() error {
 	message, err := c.receive()
+	// What piled up during a pause is there at once. The client gets to act on
+	// each message before it meets the next, or the end of the connection.
+	if time.Now().Equal(c.delivered) {
+		time.Sleep(frameGap)
+	}
 	if err != nil {
 		c.filter.gate.pass(ioLag)
 		return err
@@ -78,7 +87,7 @@ func (c *conn) next() error {
 		return net.ErrClosed
 	}
 	c.protocol.deliver(message)
-	c.ready = len(message)
+	c.ready, c.delivered = len(message), time.Now()
 	return nil
 }
 

@@ -110,12 +110,13 @@ func (w *World) Start(quiesce func()) {
 	w.alarm = w.now
 	go func() {
 		defer close(w.ended)
-		for nap, open := time.Duration(0), true; open; nap, open = w.catchUp(quiesce) {
+		for nap, open := time.Duration(0), true; open; nap, open = w.catchUp() {
 			if nap > 0 {
 				time.Sleep(nap)
 			} else {
 				<-w.timer.C
 			}
+			quiesce()
 		}
 	}()
 }
@@ -125,21 +126,15 @@ func (w *World) outsideNow() time.Duration { return time.Since(w.origin) }
 // catchUp runs what is due. If more is due within transit, nothing from outside
 // can come before it, and catchUp returns the time until then: a plain sleep is
 // cheaper than the timer that others can move.
-func (w *World) catchUp(quiesce func()) (nap time.Duration, open bool) {
+func (w *World) catchUp() (nap time.Duration, open bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	now := w.outsideNow()
-	for !w.closed && w.events.next() <= now {
-		w.Step()
-	}
-	if w.leaving.len() > 0 && w.leaving.first().at <= now {
-		// Only an arrival has to take its turn among the goroutines of this instant.
-		w.mu.Unlock()
-		quiesce()
-		w.mu.Lock()
-	}
 	if w.closed {
 		return 0, false
+	}
+	now := w.outsideNow()
+	for w.events.next() <= now {
+		w.Step()
 	}
 	for w.leaving.len() > 0 && w.leaving.first().at <= now {
 		if a := w.leaving.pop(); a.to != nil {
