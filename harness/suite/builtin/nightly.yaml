@@ -79,10 +79,10 @@ entries:
   - {recipe: flawed/config-deaf, expect: convergence, allow: any}
   - {recipe: flawed/naming-node-exists, expect: convergence, allow: any}
 
-  # The three bugs of the client library's own lock.
+  # The three bugs of the client library's own lock. The rarest takes some 60 seeds.
   - recipe: peer/go-zookeeper-lock
-    seeds: 1..400
-    min_runs: 200
+    seeds: 1..800
+    min_runs: 600
     expect: [live-exclusion/holder-without-node, no-orphans, progress/keeps-failing]
     allow: any
 
