@@ -3,6 +3,7 @@ package docker
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -15,6 +16,7 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 
 	"github.com/zkhavoc/zkhavoc/internal/ensemble"
+	"github.com/zkhavoc/zkhavoc/internal/proxy"
 )
 
 // Ports within the proxy's network namespace.
@@ -32,7 +34,7 @@ type site struct {
 
 	zookeeperImage   string
 	proxy, documents *attached
-	proxyAddr        string
+	endpoint         proxy.Endpoint
 }
 
 func open(ctx context.Context, options Options, fail func(error)) (ensemble.Site, error) {
@@ -40,7 +42,7 @@ func open(ctx context.Context, options Options, fail func(error)) (ensemble.Site
 	if err != nil {
 		return nil, err
 	}
-	s := &site{engine: e, options: options, fail: fail}
+	s := &site{engine: e, options: options, fail: fail, endpoint: proxy.Endpoint{Key: rand.Text()}}
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -53,13 +55,14 @@ func (s *site) start(ctx context.Context) error {
 		return err
 	}
 	s.zookeeperImage = zookeeper.ID
-	proxy, err := s.engine.provide(ctx, s.options.proxyImage(), s.options.logger())
+	proxyImage, err := s.engine.provide(ctx, s.options.proxyImage(), s.options.logger())
 	if err != nil {
 		return err
 	}
 	s.options.logger().Info("starting containers")
 	s.proxy, err = s.engine.launch(ctx, "proxy", testcontainers.ContainerRequest{
-		Image: proxy.ID, Cmd: []string{"-listen", ":" + proxyPort}, ExposedPorts: []string{proxyPort + "/tcp"},
+		Image: proxyImage.ID, Cmd: []string{"-listen", ":" + proxyPort}, ExposedPorts: []string{proxyPort + "/tcp"},
+		Env: map[string]string{proxy.KeyVariable: s.endpoint.Key},
 	}, func(h *container.HostConfig) {
 		h.PortBindings = network.PortMap{network.MustParsePort(proxyPort + "/tcp"): {{HostIP: netip.MustParseAddr("127.0.0.1")}}}
 	})
@@ -76,8 +79,8 @@ func (s *site) start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("finding the proxy's port: %w", err)
 	}
-	s.proxyAddr = net.JoinHostPort("127.0.0.1", port.Port())
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.proxyAddr)
+	s.endpoint.Addr = net.JoinHostPort("127.0.0.1", port.Port())
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.endpoint.Addr)
 	if err != nil {
 		return fmt.Errorf("the proxy's port is not on this host's loopback (%w); run zkhavoc where Docker runs, or use --backend local", err)
 	}
@@ -104,8 +107,8 @@ func (s *site) watch(name string, c *attached) <-chan struct{} {
 	return spoke
 }
 
-func (s *site) ProxyAddr() string { return s.proxyAddr }
-func (s *site) FirstPort() int    { return firstPort }
+func (s *site) Proxy() proxy.Endpoint { return s.endpoint }
+func (s *site) FirstPort() int        { return firstPort }
 
 func (s *site) joinProxy(h *container.HostConfig) {
 	h.NetworkMode = container.NetworkMode("container:" + s.proxy.GetContainerID())

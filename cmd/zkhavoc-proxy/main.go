@@ -21,10 +21,10 @@ func main() {
 		fmt.Println(proxy.Fingerprint())
 		return
 	}
-	server, err := proxy.Listen(*addr)
+	server, err := proxy.Listen(proxy.Endpoint{Addr: *addr, Key: os.Getenv(proxy.KeyVariable)})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("listening on", server.Addr())
+	fmt.Println("listening on", server.Endpoint().Addr)
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }

@@ -159,7 +159,7 @@ func (w *warmSite) run(ctx context.Context, cfg cluster.Config, body func(contex
 		cancel()
 		observing.Wait()
 		ctx := context.WithoutCancel(ctx)
-		err = cmp.Or(err, r.stop(), docs.close(ctx), proxy.NewClient(w.site.ProxyAddr()).Clear(ctx))
+		err = cmp.Or(err, r.stop(), docs.close(ctx), proxy.NewClient(w.site.Proxy()).Clear(ctx))
 	}()
 	if cfg.Documents {
 		if docs, err = w.openDocuments(ctx); err != nil {

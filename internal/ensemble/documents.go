@@ -77,7 +77,7 @@ func (w *warmSite) openDocuments(ctx context.Context) (*documents, error) {
 			return nil, err
 		}
 	}
-	route, err := proxy.NewClient(w.site.ProxyAddr()).Add(ctx, "gateway", w.storeAddr, proxy.Requests)
+	route, err := proxy.NewClient(w.site.Proxy()).Add(ctx, "gateway", w.storeAddr, proxy.Requests)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (d *documents) connect(ctx context.Context, n *network, clients int) (err e
 		Transport: d.transport, Rewrite: d.rewrite, ErrorHandler: d.hangUp, ErrorLog: log.New(io.Discard, "", 0),
 	}}
 	go func() { _ = d.gateway.Serve(listener) }()
-	return n.connect(ctx, proxy.NewClient(d.toxiproxy.Addr()), nodes(cluster.Client, cluster.Admin, clients),
+	return n.connect(ctx, proxy.NewClient(d.toxiproxy.Endpoint()), nodes(cluster.Client, cluster.Admin, clients),
 		cluster.DocStore(), clientPort, listener.Addr().String())
 }
 

@@ -42,7 +42,7 @@ func nodes(node func(int) cluster.Node, first, last int) []cluster.Node {
 
 // start lays the routes and starts the servers.
 func (r *run) start(ctx context.Context, site Site, cfg cluster.Config) error {
-	via := proxy.NewClient(site.ProxyAddr())
+	via := proxy.NewClient(site.Proxy())
 	peers := nodes(cluster.Server, 1, cfg.Servers)
 	dialers := [portsPerServer][]cluster.Node{
 		clientPort:   nodes(cluster.Client, cluster.Admin, cfg.Clients),

@@ -4,13 +4,15 @@ import (
 	"context"
 	"io"
 	"strconv"
+
+	"github.com/zkhavoc/zkhavoc/internal/proxy"
 )
 
 // Site is a place where a proxy runs and servers can be started, all sharing
 // one loopback interface. It is all that differs between backends.
 type Site interface {
-	// ProxyAddr is where the harness reaches the proxy's API.
-	ProxyAddr() string
+	// Proxy is how the harness reaches the proxy's API.
+	Proxy() proxy.Endpoint
 	// FirstPort is the first of Ports loopback ports that are the servers' alone.
 	FirstPort() int
 	// Shell runs a POSIX shell script where Java and ZooKeeper are installed,

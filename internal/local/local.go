@@ -83,9 +83,9 @@ func open(options Options) (ensemble.Site, error) {
 	return s, nil
 }
 
-func (s *site) ProxyAddr() string { return s.proxy.Addr() }
-func (s *site) FirstPort() int    { return s.claim.Addr().(*net.TCPAddr).Port + 1 }
-func (s *site) Close() error      { return errors.Join(s.proxy.Close(), s.claim.Close()) }
+func (s *site) Proxy() proxy.Endpoint { return s.proxy.Endpoint() }
+func (s *site) FirstPort() int        { return s.claim.Addr().(*net.TCPAddr).Port + 1 }
+func (s *site) Close() error          { return errors.Join(s.proxy.Close(), s.claim.Close()) }
 
 // claimPorts finds a block of free ports, and keeps other harnesses out of it by
 // listening on the first. A server leaves its ports unbound for long spells, so

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	toxiproxy "github.com/Shopify/toxiproxy/v2/client"
@@ -16,12 +17,16 @@ const callTimeout = 30 * time.Second
 
 // Client drives a Server.
 type Client struct {
-	addr string
-	api  *toxiproxy.Client
+	endpoint Endpoint
+	url      string
+	api      *toxiproxy.Client
 }
 
-// NewClient returns a Client for the Server whose API is at addr.
-func NewClient(addr string) *Client { return &Client{addr, toxiproxy.NewClient(addr)} }
+// NewClient returns a Client for the Server at an endpoint.
+func NewClient(at Endpoint) *Client {
+	base := (&url.URL{Scheme: "http", User: url.UserPassword("", at.Key), Host: at.Addr}).String()
+	return &Client{at, base, toxiproxy.NewClient(base)}
+}
 
 // Traffic is what a route carries.
 type Traffic uint8
@@ -75,7 +80,7 @@ func (c *Client) Clear(ctx context.Context) error {
 func (c *Client) call(ctx context.Context, method, path string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, "http://"+c.addr+path, nil)
+	req, err := http.NewRequestWithContext(ctx, method, c.url+path, nil)
 	if err != nil {
 		return "", err
 	}
@@ -98,13 +103,15 @@ func (r *Route) Addr() string { return r.proxy.Listen }
 func (r *Route) Dial(ctx context.Context) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", r.client.addr)
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", r.client.endpoint.Addr)
 	if err != nil {
 		return nil, err
 	}
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	answer := make([]byte, len(tunnelOpen))
-	if _, err = fmt.Fprintf(conn, "CONNECT /proxies/%s HTTP/1.1\r\nHost: proxy\r\n\r\n", r.proxy.Name); err == nil {
+	connect := &http.Request{Method: http.MethodConnect, Host: "proxy", URL: &url.URL{Path: "/proxies/" + r.proxy.Name}, Header: http.Header{}}
+	connect.SetBasicAuth("", r.client.endpoint.Key)
+	if err = connect.Write(conn); err == nil {
 		_, err = io.ReadFull(conn, answer)
 	}
 	switch {

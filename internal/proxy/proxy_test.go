@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,7 +40,7 @@ func newRig(t *testing.T, traffic proxy.Traffic) rig {
 	r.listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	r.must(err)
 	t.Cleanup(func() { _ = r.listener.Close() })
-	r.client = proxy.NewClient(server.Addr())
+	r.client = proxy.NewClient(server.Endpoint())
 	r.Route, err = r.client.Add(t.Context(), "route", r.listener.Addr().String(), traffic)
 	r.must(err)
 	return r
@@ -77,6 +78,27 @@ func (r rig) drain(conn net.Conn, want []byte) {
 	got, err := io.ReadAll(conn)
 	if errors.Is(err, os.ErrDeadlineExceeded) || !bytes.Equal(got, want) {
 		r.Fatalf("read %d bytes (%.40q) and then %v, want %d bytes (%.40q) and the end", len(got), got, err, len(want), want)
+	}
+}
+
+func TestTheAPIServesOnlyThoseWhoHaveItsKey(t *testing.T) {
+	server, err := proxy.Embed()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	at := server.Endpoint()
+	for _, key := range []string{"", "guess", at.Key[1:], at.Key} {
+		client := proxy.NewClient(proxy.Endpoint{Addr: at.Addr, Key: key})
+		_, err := client.Add(t.Context(), "route", at.Addr, proxy.Requests)
+		for _, err := range []error{err, client.Clear(t.Context())} {
+			if refused := err != nil && strings.Contains(err.Error(), "wrong key"); refused != (key != at.Key) {
+				t.Errorf("key %q: %v", key, err)
+			}
+		}
+	}
+	if _, err := proxy.Listen(proxy.Endpoint{Addr: "127.0.0.1:0"}); err == nil {
+		t.Error("a server without a key was started")
 	}
 }
 

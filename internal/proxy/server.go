@@ -5,10 +5,15 @@
 //
 // Routes listen on the server's loopback only. Callers reach them by tunnelling
 // through the API's port, so that a container has just one port to publish.
+// Whoever can use the API can reach any address that the server can, so it asks
+// for a key.
 package proxy
 
 import (
+	"crypto/rand"
+	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -23,30 +28,40 @@ import (
 // anyLoopbackPort asks the system for a free port.
 const anyLoopbackPort = "127.0.0.1:0"
 
+// KeyVariable names the environment variable that gives the proxy's command its key.
+const KeyVariable = "ZKHAVOC_PROXY_KEY"
+
+// Endpoint is the address of a Server's API, and the key that it asks for as the
+// password of HTTP basic authentication.
+type Endpoint struct{ Addr, Key string }
+
 // Server is a running toxiproxy.
 type Server struct {
-	api  *toxiproxy.ApiServer
-	http *http.Server
-	addr string
+	api      *toxiproxy.ApiServer
+	http     *http.Server
+	endpoint Endpoint
 
 	mu     sync.Mutex
 	relays []net.Listener
 }
 
 // Embed starts a Server on a free loopback port.
-func Embed() (*Server, error) { return Listen(anyLoopbackPort) }
+func Embed() (*Server, error) { return Listen(Endpoint{anyLoopbackPort, rand.Text()}) }
 
-// Listen starts a Server with its API at addr.
-func Listen(addr string) (*Server, error) {
-	listener, err := net.Listen("tcp", addr)
+// Listen starts a Server with its API at an endpoint.
+func Listen(at Endpoint) (*Server, error) {
+	if at.Key == "" {
+		return nil, errors.New("the proxy needs a key: set " + KeyVariable)
+	}
+	listener, err := net.Listen("tcp", at.Addr)
 	if err != nil {
 		return nil, err
 	}
 	toxics.Register(valveType, new(valve))
 	toxics.Register(anonymizerType, new(anonymizer))
 	s := &Server{
-		api:  toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()),
-		addr: listener.Addr().String(),
+		api:      toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()),
+		endpoint: Endpoint{listener.Addr().String(), at.Key},
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", s.api.Routes())
@@ -54,13 +69,23 @@ func Listen(addr string) (*Server, error) {
 	mux.HandleFunc("CONNECT /proxies/{proxy}", s.tunnel)
 	mux.HandleFunc("PUT /relays/{upstream}", s.addRelay)
 	mux.HandleFunc("DELETE /proxies", func(http.ResponseWriter, *http.Request) { s.clear() })
-	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	s.http = &http.Server{Handler: s.guard(mux), ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.http.Serve(listener) }()
 	return s, nil
 }
 
-// Addr returns the address of the API.
-func (s *Server) Addr() string { return s.addr }
+func (s *Server) guard(api http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, key, _ := r.BasicAuth(); subtle.ConstantTimeCompare([]byte(key), []byte(s.endpoint.Key)) != 1 {
+			refuse(w, http.StatusUnauthorized, "wrong key")
+			return
+		}
+		api.ServeHTTP(w, r)
+	})
+}
+
+// Endpoint returns the way to the API.
+func (s *Server) Endpoint() Endpoint { return s.endpoint }
 
 // Close stops the server and breaks every connection through it.
 func (s *Server) Close() error {
