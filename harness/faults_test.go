@@ -185,6 +185,9 @@ func testEffects(t *testing.T, backend cluster.Backend) {
 			if len(struck) == 0 {
 				t.Fatal("the fault was not recorded")
 			}
+			if onServers := slices.Contains([]nemesis.Kind{nemesis.Partition, nemesis.Kill, nemesis.ServerPause}, c.faults[0].Kind); struck[0].OnServers != onServers {
+				t.Errorf("the fault does not say whom it struck: %+v", struck[0])
+			}
 			if s.start, s.stop = struck[0].Time, struck[len(struck)-1].Time; !c.holds(s) {
 				t.Errorf("the effect was not seen after %+v: %+v", struck, s.result)
 			}

@@ -95,10 +95,10 @@ func decode[T any](path string, line int, text []byte) (*T, error) {
 	case err != nil:
 	case head.Format == 0:
 		err = errors.New(`not one of zkhavoc's files: it has no "zkhavoc" field`)
-	case head.Format > history.Format:
-		err = fmt.Errorf("the file has format %d, and this release reads up to %d: upgrade zkhavoc", head.Format, history.Format)
 	default:
-		err = json.Unmarshal(text, value)
+		if err = history.CheckFormat("file", head.Format); err == nil {
+			err = json.Unmarshal(text, value)
+		}
 	}
 	if err == nil {
 		return value, nil

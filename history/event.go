@@ -8,9 +8,6 @@ import (
 	"time"
 )
 
-// Format is the version written into every stored file.
-const Format = 1
-
 // History is the events of one run, in the order observed.
 type History struct {
 	// Header is nil for histories that other tools wrote.
@@ -82,6 +79,9 @@ type Event struct {
 	Type    Type
 	// HasVersion tells version 0 from no version.
 	HasVersion bool
+	// OnServers marks a fault that struck servers. Its Client, if it has one, is
+	// only the one whose server was chosen.
+	OnServers bool
 	// Client is the client concerned, from 1, or 0 for none. Several processes
 	// share a client when they share its connection. Files leave it out where
 	// it equals the process.

@@ -139,8 +139,8 @@ func (r *reader) setHeader(text []byte) error {
 	if !ok || format < 1 {
 		return fmt.Errorf(`the header's "zkhavoc" is %s, but must be a format version, such as %d`, Value(r.record.fields[fieldFormat]).Brief(), Format)
 	}
-	if format > Format {
-		return fmt.Errorf("the history has format %d, and this release reads up to format %d; use a newer zkhavoc", format, Format)
+	if err := CheckFormat("history", int(format)); err != nil {
+		return err
 	}
 	r.history.Header = &Header{}
 	if err := json.Unmarshal(text, r.history.Header); err != nil {

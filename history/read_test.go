@@ -188,6 +188,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 				Process: Process(rapid.IntRange(-4, 3).Draw(t, "process")), Type: Info, F: "f" + text.Draw(t, "f"), Key: text.Draw(t, "key"),
 				Value: value.Draw(t, "value"), Time: time.Duration(number.Draw(t, "time")), Client: rapid.Int32Range(1, 3).Draw(t, "client"),
 				Session: number.Draw(t, "session"), Zxid: number.Draw(t, "zxid"), Path: text.Draw(t, "path"), Note: text.Draw(t, "note"),
+				OnServers: rapid.Bool().Draw(t, "on servers"),
 			}
 			if e.HasVersion = rapid.Bool().Draw(t, "versioned"); e.HasVersion {
 				e.Version = number.Draw(t, "version")

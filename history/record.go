@@ -23,6 +23,7 @@ const (
 	fieldTime
 	fieldVersion
 	fieldClient
+	fieldOnServers
 	fieldSession
 	fieldZxid
 	fieldPath
@@ -49,6 +50,8 @@ func fieldNamed(name []byte) field {
 		return fieldVersion
 	case "client":
 		return fieldClient
+	case "on_servers":
+		return fieldOnServers
 	case "session":
 		return fieldSession
 	case "zxid":
@@ -98,6 +101,7 @@ func (r *record) fill(e *Event, texts *texts) (err error) {
 		e.Note = texts.plain(r.fields[fieldNote])
 	}
 	e.Value = Value(texts.of(r.fields[fieldValue]))
+	e.OnServers = string(r.fields[fieldOnServers]) == "true"
 	return r.fillNumbers(e)
 }
 

@@ -89,6 +89,9 @@ func (e *Event) AppendJSON(b []byte) []byte {
 	if Process(e.Client) != e.Process {
 		b = appendNumber(b, `,"client":`, int64(e.Client))
 	}
+	if e.OnServers {
+		b = append(b, `,"on_servers":true`...)
+	}
 	b = appendNumber(b, `,"session":`, e.Session)
 	b = appendNumber(b, `,"zxid":`, e.Zxid)
 	b = appendText(b, `,"path":`, e.Path)

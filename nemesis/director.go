@@ -223,7 +223,7 @@ func (s *strike) land(client int) {
 
 func (s *strike) record(phase history.Value, note string) {
 	e := history.Event{Process: history.Nemesis, F: string(s.Kind), Key: strconv.Itoa(s.number), Value: phase, Note: note}
-	if !s.effect.onServers || s.Server == Own {
+	if e.OnServers = s.effect.onServers; !e.OnServers || s.Server == Own {
 		e.Client = int32(s.client)
 	}
 	if s.onCue && phase != history.FaultStop {

@@ -68,8 +68,8 @@ func (r *reader) plan(text []byte, knownRecipe func(string) error) (Plan, error)
 		r.blame = max(0, syntax.Offset-1)
 		return Plan{}, fmt.Errorf("not valid JSON: %w", syntax)
 	}
-	if head.Format > history.Format {
-		return Plan{}, fmt.Errorf("the plan has format %d, and this release reads up to %d: upgrade zkhavoc", head.Format, history.Format)
+	if err := history.CheckFormat("plan", head.Format); err != nil {
+		return Plan{}, err
 	}
 	plan := Plan{Options: WithDefaults(history.Options{})}
 	var options places

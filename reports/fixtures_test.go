@@ -35,6 +35,7 @@ func (s *script) fact(p history.Process, at time.Duration, e history.Event) {
 
 func (s *script) fault(kind string, client int, from, to time.Duration, note string) {
 	e := history.Event{F: kind, Key: strconv.Itoa(len(s.events)), Client: int32(client), Note: note, Value: history.FaultStart}
+	e.OnServers = kind == "kill" || kind == "partition"
 	s.fact(history.Nemesis, from, e)
 	e.Value = history.FaultStop
 	s.fact(history.Nemesis, to, e)

@@ -64,11 +64,9 @@ type fault struct {
 	unended bool
 }
 
-// struck returns the client that suffered the fault, or 0. A fault of the
-// servers may name a client too, but only as the one that it was aimed by.
+// struck returns the client that suffered the fault, or 0.
 func (f fault) struck() int32 {
-	switch f.F {
-	case "partition", "kill", "server-pause":
+	if f.OnServers {
 		return 0
 	}
 	return f.Client

@@ -114,8 +114,8 @@ func (r *reader) definition(text io.Reader, d *Definition) error {
 		}
 		if format, err := item.positive(); err != nil {
 			return err
-		} else if format > history.Format {
-			return item.errorf("the suite has format %d, and this release reads up to %d: upgrade zkhavoc", format, history.Format)
+		} else if err := history.CheckFormat("suite", format); err != nil {
+			return item.errorf("%v", err)
 		}
 	}
 	top, err := root.fields(suiteKeys())
