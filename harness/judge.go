@@ -69,20 +69,18 @@ func judge(w *workloads.Workload, h *history.History, effort checker.Effort) (hi
 
 // doubt says why a history that breaks no promise is no pass either, or "".
 func doubt(h *history.History, promises []history.Property, doubts []checker.Doubt) string {
-	var healed, ended bool
+	phases := h.Phases()
 	var succeeded, struck int
 	for i := range h.Events {
 		switch e := &h.Events[i]; {
-		case e.Process > 0 && e.Type == history.OK && !healed:
+		case e.Process > 0 && e.Type == history.OK && !phases.Healed(i):
 			succeeded++
 		case e.Process == history.Nemesis:
 			struck++
-		case e.Process == history.Harness:
-			healed, ended = healed || e.F == history.FactHeal, ended || e.F == history.FactEnd
 		}
 	}
 	switch i := slices.IndexFunc(doubts, func(d checker.Doubt) bool { return slices.Contains(promises, d.Property) }); {
-	case !ended || h.CutOff > 0:
+	case phases.End < 0 || h.CutOff > 0:
 		return "the history stops before the run's end; no promise was broken up to there"
 	case succeeded < minOps:
 		return fmt.Sprintf("too little happened: %d operations succeeded before the healed phase, and %d are needed; use a longer duration or fewer faults", succeeded, minOps)

@@ -27,11 +27,11 @@ func (r *run) checkExclusion(f *checker.Findings, leases bool) {
 				shown = append(shown, earlier.End)
 			}
 			now := r.frontier[later.Grant]
-			if earlier.session.end <= now {
-				shown = append(shown, earlier.session.endEvent)
+			if earlier.lapsed(now) {
+				shown = append(shown, earlier.sessionAt(now).endEvent)
 			}
 			f.Violate(r.h, history.MutualExclusion, "two-holders", explain, shown...)
-			if leases && r.observed(later.Grant) && earlier.session.end > now && later.session.end > now {
+			if leases && r.observed(later.Grant) && !earlier.lapsed(now) && !later.lapsed(now) {
 				kind := "two-live-holders"
 				if len(r.nodes) > 0 && (earlier.nodeless() || later.nodeless()) {
 					kind = "holder-without-node"

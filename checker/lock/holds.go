@@ -16,7 +16,7 @@ type hold struct {
 	node *node
 	// backed says that node was at the head at some instant of the call.
 	backed bool
-	// session backs the grant.
+	// session backed the grant when it was made.
 	session *session
 }
 
@@ -172,6 +172,20 @@ func (r *run) back(h *hold, a *actor) {
 		}
 	}
 }
+
+// sessionAt returns the session that backs the hold at a zxid. A holder whose node
+// outlives its session is live again once it has claimed the node in a new one.
+func (h *hold) sessionAt(zxid int64) *session {
+	if h.node != nil {
+		if s := h.node.sessionAt(zxid); s.opened > h.session.opened {
+			return s
+		}
+	}
+	return h.session
+}
+
+// lapsed reports whether the hold had no session behind it at a zxid.
+func (h *hold) lapsed(zxid int64) bool { return h.sessionAt(zxid).end <= zxid }
 
 // nodeless reports whether the caller had no node in the session of its grant.
 func (h *hold) nodeless() bool {

@@ -3,6 +3,7 @@ package lock
 import (
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/zkhavoc/zkhavoc/history"
@@ -34,6 +35,8 @@ type node struct {
 	// It exists from the zxid start up to, but not at, end.
 	start, end           int64
 	startEvent, endEvent int
+	// claims are the writes by which later sessions took over a persistent node.
+	claims []claim
 	// remover deleted it; nil if it went with its session, or never.
 	remover *session
 	// shared says that the node may stand for a reader.
@@ -41,6 +44,11 @@ type node struct {
 	// firstAt is the zxid from which nothing stood ahead of it, and readableAt
 	// that from which only readers did.
 	firstAt, readableAt int64
+}
+
+type claim struct {
+	zxid    int64
+	session *session
 }
 
 // ledger is what the ensemble committed.
@@ -91,9 +99,12 @@ func (l *ledger) commit(e *history.Event, event int, isLockNode func(*history.Ev
 		if n.ephemeral {
 			n.session.nodes = append(n.session.nodes, n)
 		}
+	case history.FactSet:
+		if n := l.standing(e.Path); n != nil && !n.ephemeral {
+			n.claim(e.Zxid, l.session(e.Session))
+		}
 	case history.FactDelete:
-		if nodes := l.byPath[e.Path]; len(nodes) > 0 && nodes[len(nodes)-1].end == never {
-			n := nodes[len(nodes)-1]
+		if n := l.standing(e.Path); n != nil {
 			n.end, n.endEvent, n.remover = e.Zxid, event, l.session(e.Session)
 		}
 	case history.FactSessionEnd:
@@ -110,6 +121,29 @@ func (l *ledger) commit(e *history.Event, event int, isLockNode func(*history.Ev
 	case history.FactGap:
 		l.gap = true
 	}
+}
+
+// standing returns the node that is at a path so far, if any.
+func (l *ledger) standing(path string) *node {
+	if nodes := l.byPath[path]; len(nodes) > 0 && nodes[len(nodes)-1].end == never {
+		return nodes[len(nodes)-1]
+	}
+	return nil
+}
+
+// claim notes a write, if it is the first by a new session of the node's creator.
+func (n *node) claim(zxid int64, by *session) {
+	if by.owner == n.session.owner && by != n.sessionAt(zxid) {
+		n.claims = append(n.claims, claim{zxid, by})
+	}
+}
+
+// sessionAt returns the session that had last created or claimed the node by a zxid.
+func (n *node) sessionAt(zxid int64) *session {
+	if made := sort.Search(len(n.claims), func(i int) bool { return n.claims[i].zxid > zxid }); made > 0 {
+		return n.claims[made-1].session
+	}
+	return n.session
 }
 
 func (l *ledger) session(id int64) *session {

@@ -29,7 +29,7 @@ func (r *run) leaseModel() checker.Model[*hold, leaseOp] {
 		Step: func(holder *hold, op leaseOp) (*hold, bool) {
 			switch {
 			case !op.release:
-				return op.hold, holder == nil || holder.session.end <= r.frontier[op.hold.Grant]
+				return op.hold, holder == nil || holder.lapsed(r.frontier[op.hold.Grant])
 			case holder == op.hold:
 				return nil, true
 			}

@@ -50,23 +50,19 @@ type run struct {
 	// frontier has, for each event, the highest zxid known to be committed.
 	frontier []int64
 	holds    []hold
-	// end is the index of the run's last fact, or -1 if it was cut short.
-	end int
+	phases   history.Phases
 }
 
 func (c Checker) read(h *history.History) *run {
-	r := &run{h: h, ledger: readLedger(h, c.Within), end: -1}
+	r := &run{h: h, ledger: readLedger(h, c.Within), phases: h.Phases()}
 	r.frontier = make([]int64, len(h.Events))
 	var known int64
 	for i := range h.Events {
 		e := &h.Events[i]
 		known = max(known, e.Zxid)
-		switch {
-		case e.Is(history.Wire, history.FactNotice):
+		if e.Is(history.Wire, history.FactNotice) {
 			// A notice bears no zxid, but the deletion that it tells of has one.
 			known = max(known, r.endAfter(e.Path, e.Zxid))
-		case e.Is(history.Harness, history.FactEnd):
-			r.end = i
 		}
 		r.frontier[i] = known
 	}
@@ -79,4 +75,4 @@ func (r *run) frontierAt(event int) int64 { return r.frontier[min(event, len(r.f
 
 // observed reports whether the observer's facts reach as far as an event's
 // frontier, as they always do in a history that is whole.
-func (r *run) observed(event int) bool { return r.end >= 0 || r.frontierAt(event) <= r.lastZxid }
+func (r *run) observed(event int) bool { return r.phases.End >= 0 || r.frontierAt(event) <= r.lastZxid }

@@ -67,6 +67,16 @@ func TestRemovingALiveHoldersNodeBreaksOwnership(t *testing.T) {
 	newStory().take(1).ask(2).remove(2, 1).op(2, history.Fail, history.OpAcquire, "").breaks(t, "ownership/node-removed")
 }
 
+func TestAStableHolderIsLiveAgainOnceItHasClaimedItsNode(t *testing.T) {
+	expired := func() *story { return newStory().takeStable(1).queue(2).expire(1).connect(1) }
+	broken := func(s *story) *story { return s.remove(2, 1).grant(2).release(2) }
+	broken(expired()).breaks(t, twoHolders)
+	broken(expired().touch(2, 1)).breaks(t, twoHolders)
+	broken(expired().touch(1, 1).expire(1)).breaks(t, twoHolders)
+	broken(expired().touch(1, 1)).breaks(t, twoHolders, twoLive, notLinear, "ownership/node-removed")
+	broken(expired().touch(1, 1).expire(1).connect(1).touch(1, 1)).breaks(t, twoHolders, twoLive, notLinear, "ownership/node-removed")
+}
+
 func TestACrashEndsAHoldButNotItsLease(t *testing.T) {
 	newStory().take(1).queue(2).fault(1, history.FaultCrash, "").expire(1).grant(2).release(2).breaks(t)
 	newStory().take(1).queue(2).fault(1, history.FaultCrash, "").grant(2).release(2).expire(1).breaks(t, notLinear, notAtHead, overtaking)

@@ -39,7 +39,7 @@ func (r *run) checkOwnership(f *checker.Findings) {
 func (r *run) robbed(h *hold) bool {
 	n := h.node
 	return n.remover != nil && n.remover.owner.client != 0 && n.remover.owner != h.owner &&
-		n.end <= r.frontierAt(h.End) && n.end < h.session.end
+		n.end <= r.frontierAt(h.End) && !h.lapsed(n.end)
 }
 
 // lastCall returns the client's last invocation before an event, if any.

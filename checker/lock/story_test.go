@@ -61,6 +61,18 @@ func (s *story) create(client int) *story {
 	return s.commit(history.Event{F: history.FactCreate, Path: s.nodes[client], Session: s.sessions[client], Value: history.Ephemeral})
 }
 
+// takeStable is take with a node that outlives the session.
+func (s *story) takeStable(client int) *story {
+	s.queue(client)
+	s.h.Events[len(s.h.Events)-1].Value = history.Null
+	return s.grant(client)
+}
+
+// touch has a client write to the latest node of another, or its own.
+func (s *story) touch(client, owner int) *story {
+	return s.commit(history.Event{F: history.FactSet, Path: s.nodes[owner], Session: s.sessions[client]})
+}
+
 func (s *story) ask(client int) *story { return s.op(client, history.Invoke, history.OpAcquire, "") }
 
 func (s *story) queue(client int) *story { return s.ask(client).create(client) }

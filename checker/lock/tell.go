@@ -38,12 +38,13 @@ func (r *run) tellOverlap(earlier, later *hold) string {
 		for _, fault := range r.faultsOn(h, later.Grant) {
 			story = append(story, clause{fault, checker.Tell(&r.h.Events[fault])})
 		}
-		switch {
-		case h.session.end <= r.frontier[later.Grant]:
-			story = append(story, clause{byGrant(h.session.endEvent), who + "'s session ended at " + r.when(h.session.endEvent)})
+		switch now := r.frontier[later.Grant]; {
+		case h.lapsed(now):
+			ended := h.sessionAt(now).endEvent
+			story = append(story, clause{byGrant(ended), who + "'s session ended at " + r.when(ended)})
 		case h.node != nil && h.nodeless():
 			story = append(story, clause{byGrant(h.node.endEvent), who + "'s node went with its earlier session at " + r.when(h.node.endEvent)})
-		case h.node != nil && h.node.remover != nil && h.node.end <= r.frontier[later.Grant] && !h.downgrade:
+		case h.node != nil && h.node.remover != nil && h.node.end <= now && !h.downgrade:
 			story = append(story, clause{byGrant(h.node.endEvent),
 				fmt.Sprintf("client %d deleted %s's node at %s", h.node.remover.owner.client, who, r.when(h.node.endEvent))})
 		}

@@ -4,7 +4,6 @@ package progress
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/zkhavoc/zkhavoc/checker"
 	"github.com/zkhavoc/zkhavoc/history"
@@ -22,46 +21,41 @@ type client struct {
 
 // Check is a checker.Func for history.Progress.
 func Check(h *history.History, f *checker.Findings) {
+	phases := h.Phases()
+	if phases.Heal < 0 || phases.End < 0 {
+		f.Doubt(history.Progress, "the history stops before the end of the healed phase")
+		return
+	}
 	clients := make([]client, h.Header.Options.Clients+1)
 	for i := range clients {
 		clients[i].pending = map[history.Process]int{}
 	}
-	heal, end := -1, -1
-	var bound time.Duration
 	for i := range h.Events {
 		e := &h.Events[i]
 		if e.Client < 0 || int(e.Client) >= len(clients) {
 			continue
 		}
 		switch c := &clients[e.Client]; {
-		case e.Is(history.Harness, history.FactHeal):
-			n, _ := e.Value.Int()
-			heal, bound = i, time.Duration(n)
-		case e.Is(history.Harness, history.FactEnd):
-			end = i
 		case e.Is(history.Harness, history.FactDone):
-			c.done = heal >= 0 && e.Time-h.Events[heal].Time <= bound
+			c.done = phases.Healed(i) && e.Time-h.Events[phases.Heal].Time <= phases.Bound
 		case e.Type == history.Invoke:
 			c.pending[e.Process] = i
 		case e.Process.IsClient():
 			delete(c.pending, e.Process)
-			if heal >= 0 && e.Type != history.OK {
+			if phases.Healed(i) && e.Type != history.OK {
 				c.failures, c.lastFailure = c.failures+1, i
 			}
 		}
 	}
-	if heal < 0 || end < 0 {
-		f.Doubt(history.Progress, "the history stops before the end of the healed phase")
-		return
-	}
 	for id := 1; id < len(clients); id++ {
 		if !clients[id].done {
-			clients[id].violate(h, f, id, heal, end, bound)
+			clients[id].violate(h, f, id, phases)
 		}
 	}
 }
 
-func (c *client) violate(h *history.History, f *checker.Findings, id, heal, end int, bound time.Duration) {
+func (c *client) violate(h *history.History, f *checker.Findings, id int, phases history.Phases) {
+	heal, end, bound := phases.Heal, phases.End, phases.Bound
 	healed := fmt.Sprintf("The faults were over at %s, and %v is allowed for recovery.", checker.Seconds(h.Events[heal].Time), bound)
 	oldest := end
 	for _, i := range c.pending {

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/zkhavoc/zkhavoc/checker"
 	"github.com/zkhavoc/zkhavoc/history"
@@ -19,16 +18,14 @@ type Round struct {
 
 // Rounds returns the waits that were completed, in order.
 func Rounds(h *history.History) (rounds []Round) {
-	truth, bound := -1, int64(-1)
+	truth, phases := -1, h.Phases()
 	for i := range h.Events {
 		switch e := &h.Events[i]; {
 		case e.Process != history.Harness:
-		case e.F == history.FactHeal:
-			bound, _ = e.Value.Int()
 		case e.F == FactTruth:
 			truth = i
 		case e.F == FactSettled && truth >= 0:
-			rounds = append(rounds, Round{truth, i, bound > 0 && e.Time-h.Events[truth].Time >= time.Duration(bound/2)})
+			rounds = append(rounds, Round{truth, i, phases.Healed(i) && phases.Bound > 0 && e.Time-h.Events[truth].Time >= phases.Bound/2})
 			truth = -1
 		}
 	}
