@@ -22,11 +22,15 @@ type documentConn struct {
 	socket  *simnet.Socket
 	handler http.Handler
 	reader  *bufio.Reader
+	// body and out are reused for each reply.
+	body, out bytes.Buffer
 }
 
 func serveDocuments(w *simnet.World) {
 	handler, reader := docstore.New(), bufio.NewReader(nil)
-	w.Listen(cluster.DocStore(), func(s *simnet.Socket) simnet.Receiver { return &documentConn{w, s, handler, reader} })
+	w.Listen(cluster.DocStore(), func(s *simnet.Socket) simnet.Receiver {
+		return &documentConn{world: w, socket: s, handler: handler, reader: reader}
+	})
 }
 
 func (*documentConn) Hangup() {}
@@ -54,14 +58,15 @@ func (c *documentConn) Receive(data []byte) int {
 	}
 	c.world.Used()
 	request.Body = io.NopCloser(bytes.NewReader(body))
-	recorder := httptest.NewRecorder()
+	c.body.Reset()
+	c.out.Reset()
+	recorder := &httptest.ResponseRecorder{Body: &c.body, Code: http.StatusOK}
 	c.handler.ServeHTTP(recorder, request)
 	response := recorder.Result()
 	defer response.Body.Close()
 	response.ContentLength, response.Request = int64(recorder.Body.Len()), request
-	var out bytes.Buffer
-	_ = response.Write(&out) // from memory to memory
-	if c.socket.Send(out.Bytes()); request.Close {
+	_ = response.Write(&c.out) // from memory to memory
+	if c.socket.Send(c.out.Bytes()); request.Close {
 		c.socket.Close()
 	}
 	return len(data) - unread.Len() - c.reader.Buffered()
