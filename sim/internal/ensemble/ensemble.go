@@ -35,7 +35,7 @@ type Ensemble struct {
 
 // New starts the servers, and steps the World until they are all serving.
 func New(w *simnet.World, cfg cluster.Config) *Ensemble {
-	e := &Ensemble{world: w, ledger: ledger{observe: cfg.Observe}}
+	e := &Ensemble{world: w, ledger: ledger{world: w, observe: cfg.Observe}}
 	for id := 1; id <= cfg.Servers; id++ {
 		e.servers = append(e.servers, newServer(e, id))
 	}

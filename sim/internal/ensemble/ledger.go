@@ -5,6 +5,7 @@ import (
 
 	"github.com/zkhavoc/zkhavoc/cluster"
 	"github.com/zkhavoc/zkhavoc/internal/wire"
+	"github.com/zkhavoc/zkhavoc/sim/internal/simnet"
 	"github.com/zkhavoc/zkhavoc/sim/internal/znode"
 )
 
@@ -23,15 +24,28 @@ type proposal struct {
 // ledger is the one true history. It tells the observer of each commit, and
 // checks that all leaders together commit a single chain.
 type ledger struct {
+	world   *simnet.World
 	observe func(cluster.Fact)
-	zxid    int64
-	err     error
+	// untold waits for the observer, who is outside the World.
+	untold []cluster.Fact
+	zxid   int64
+	err    error
 }
 
 func (l *ledger) tell(f cluster.Fact) {
-	if l.observe != nil {
+	if l.observe == nil {
+		return
+	}
+	if l.untold = append(l.untold, f); len(l.untold) == 1 {
+		l.world.Report(l.report)
+	}
+}
+
+func (l *ledger) report() {
+	for _, f := range l.untold {
 		l.observe(f)
 	}
+	l.untold = l.untold[:0]
 }
 
 // follows reports whether p may be applied after zxid, and notes the bug if not.

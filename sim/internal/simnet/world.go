@@ -25,7 +25,9 @@ import (
 const (
 	// transit is the time from a server's answer to the client's having it.
 	transit = 400*time.Microsecond + 1
-	never   = time.Duration(math.MaxInt64)
+	// reportWithin is how long a report waits for an arrival to go with.
+	reportWithin = 5 * transit
+	never        = time.Duration(math.MaxInt64)
 )
 
 // ErrOver is what the outside gets once the World is closed.
@@ -52,6 +54,9 @@ type World struct {
 	// leaving is what is on its way outside, in order of arrival.
 	leaving     fifo[arrival]
 	lastArrival time.Duration
+	// report is to be called by reportBy.
+	report      func()
+	reportBy    time.Duration
 	lastUse     time.Duration
 	closed      bool
 	over, ended chan struct{}
@@ -68,7 +73,7 @@ type arrival struct {
 // New returns a World whose every latency follows from the seed.
 func New(seed uint64) *World {
 	return &World{
-		dice: Dice(seed).Fork(0), alarm: never,
+		dice: Dice(seed).Fork(0), alarm: never, reportBy: never,
 		hosts: map[cluster.Node]*host{}, links: map[cluster.Link]*link{},
 		over: make(chan struct{}), ended: make(chan struct{}),
 	}
@@ -101,22 +106,33 @@ func (w *World) Step() bool {
 	return true
 }
 
+// Report has f called before anything more arrives outside, and soon in any case.
+// Unlike a callback, f may touch the outside. A later call replaces it.
+func (w *World) Report(f func()) { w.report, w.reportBy = f, min(w.reportBy, w.now+reportWithin) }
+
+func (w *World) makeReport() {
+	if w.reportBy != never {
+		w.reportBy = never
+		w.report()
+	}
+}
+
 // Start ties the inside to the outside's clock from here on. Quiesce must return
 // when every other goroutine has done what it can at the present instant; on the
 // real clock it does nothing.
 func (w *World) Start(quiesce func()) {
+	w.makeReport()
 	w.origin, w.lastUse = time.Now().Add(-w.now), w.now
 	w.timer = time.NewTimer(0)
 	w.alarm = w.now
 	go func() {
 		defer close(w.ended)
-		for nap, open := time.Duration(0), true; open; nap, open = w.catchUp() {
+		for nap, open := time.Duration(0), true; open; nap, open = w.catchUp(quiesce) {
 			if nap > 0 {
 				time.Sleep(nap)
 			} else {
 				<-w.timer.C
 			}
-			quiesce()
 		}
 	}()
 }
@@ -126,22 +142,20 @@ func (w *World) outsideNow() time.Duration { return time.Since(w.origin) }
 // catchUp runs what is due. If more is due within transit, nothing from outside
 // can come before it, and catchUp returns the time until then: a plain sleep is
 // cheaper than the timer that others can move.
-func (w *World) catchUp() (nap time.Duration, open bool) {
+func (w *World) catchUp(quiesce func()) (nap time.Duration, open bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	now := w.outsideNow()
+	// Nearly half the time nothing gets outside, and so nobody need be waited for.
+	if w.runUntil(now); w.dueOutside() <= now {
+		w.mu.Unlock()
+		quiesce()
+		w.mu.Lock()
+		w.runUntil(now)
+		w.deliver(now)
+	}
 	if w.closed {
 		return 0, false
-	}
-	now := w.outsideNow()
-	for w.events.next() <= now {
-		w.Step()
-	}
-	for w.leaving.len() > 0 && w.leaving.first().at <= now {
-		if a := w.leaving.pop(); a.to != nil {
-			a.to.arrive(a.n)
-		} else {
-			close(a.answer)
-		}
 	}
 	if w.alarm = w.due(); w.alarm-now <= transit {
 		return w.alarm - now, true
@@ -150,13 +164,34 @@ func (w *World) catchUp() (nap time.Duration, open bool) {
 	return 0, true
 }
 
+func (w *World) runUntil(t time.Duration) {
+	for !w.closed && w.events.next() <= t {
+		w.Step()
+	}
+}
+
+func (w *World) deliver(now time.Duration) {
+	w.makeReport()
+	for w.leaving.len() > 0 && w.leaving.first().at <= now {
+		if a := w.leaving.pop(); a.to != nil {
+			a.to.arrive(a.n)
+		} else {
+			close(a.answer)
+		}
+	}
+}
+
+// dueOutside returns when the next thing that has already left is due outside.
+func (w *World) dueOutside() time.Duration {
+	if w.leaving.len() > 0 {
+		return min(w.reportBy, w.leaving.first().at)
+	}
+	return w.reportBy
+}
+
 // due returns when the next thing could be due outside.
 func (w *World) due() time.Duration {
-	due := min(w.events.next(), never-transit) + transit
-	if w.leaving.len() > 0 {
-		return min(due, w.leaving.first().at)
-	}
-	return due
+	return min(min(w.events.next(), never-transit)+transit, w.dueOutside())
 }
 
 // setAlarm makes sure of catching up before anything is due outside.
@@ -230,6 +265,7 @@ func (w *World) Close() {
 	w.mu.Lock()
 	if !w.closed {
 		w.closed = true
+		w.makeReport()
 		close(w.over)
 		for w.leaving.len() > 0 {
 			if a := w.leaving.pop(); a.to != nil {
