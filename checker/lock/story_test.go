@@ -73,6 +73,8 @@ func (s *story) touch(client, owner int) *story {
 	return s.commit(history.Event{F: history.FactSet, Path: s.nodes[owner], Session: s.sessions[client]})
 }
 
+func (s *story) claim(client int) *story { return s.touch(client, client) }
+
 func (s *story) ask(client int) *story { return s.op(client, history.Invoke, history.OpAcquire, "") }
 
 func (s *story) queue(client int) *story { return s.ask(client).create(client) }
