@@ -72,6 +72,7 @@ func TestAStableHolderIsLiveAgainOnceItHasClaimedItsNode(t *testing.T) {
 	broken := func(s *story) *story { return s.remove(2, 1).grant(2).release(2) }
 	broken(expired()).breaks(t, twoHolders)
 	broken(expired().touch(2, 1)).breaks(t, twoHolders)
+	broken(expired().claim(2)).breaks(t, twoHolders)
 	broken(expired().claim(1).expire(1)).breaks(t, twoHolders)
 	broken(expired().claim(1)).breaks(t, twoHolders, twoLive, notLinear, "ownership/node-removed")
 	broken(expired().claim(1).expire(1).connect(1).claim(1)).breaks(t, twoHolders, twoLive, notLinear, "ownership/node-removed")
