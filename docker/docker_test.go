@@ -112,7 +112,13 @@ func TestOtherImagesRunBehindTheOnlyPublishedPort(t *testing.T) {
 	if err := dockertest.Backend(t).Run(t.Context(), et.Single(), et.Serves); err != nil { // It builds the bases.
 		t.Fatal(err)
 	}
-	cli(t, "build", "-q", "--force-rm", "-t", image, "testdata")
+	dir := t.TempDir()
+	compile := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "./testdata/notfound")
+	compile.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux")
+	if output, err := compile.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	cli(t, "build", "-q", "--force-rm", "-t", image, "-f", "testdata/Dockerfile", dir)
 	t.Cleanup(func() { cli(t, "image", "rm", image) })
 
 	backend := dockertest.With(t, docker.Options{Image: image, OpenSearchImage: image})

@@ -2,7 +2,7 @@
 # ZooKeeper image it has a release's layout and a volume; like OpenSearch's it
 # runs as a plain user and starts an HTTP server on port 9200.
 FROM zkhavoc-zookeeper
-COPY --from=zkhavoc-proxy /zkhavoc-proxy /http-server
+COPY notfound /
 RUN mkdir -p /apache-zookeeper-3.8.0-bin/lib && cd /usr/share/java && \
     cp zookeeper.jar /apache-zookeeper-3.8.0-bin/lib/zookeeper-3.8.0.jar && \
     cp slf4j-simple.jar /apache-zookeeper-3.8.0-bin/lib/ && rm zookeeper.jar
@@ -10,4 +10,4 @@ VOLUME /data
 EXPOSE 2181 9200
 USER 1000
 ENTRYPOINT ["/bin/sh", "-c"]
-CMD ["sleep 600 | /http-server -listen 127.0.0.1:9200"]
+CMD ["/notfound"]
