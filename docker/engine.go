@@ -16,7 +16,18 @@ import (
 var ErrUnavailable = errors.New("cannot reach Docker")
 
 // engine is a connection to the Docker daemon.
-type engine struct{ *testcontainers.DockerProvider }
+type engine struct {
+	*testcontainers.DockerProvider
+	api client.APIClient
+}
+
+func (e engine) Close() error { return e.api.Close() }
+
+// keptOpen ignores testcontainers, which closes the client's idle connections after
+// most calls. That can break a concurrent call whose reply has just come in.
+type keptOpen struct{ client.APIClient }
+
+func (keptOpen) Close() error { return nil }
 
 // configureTestcontainers makes the two settings that it has only for a whole process.
 var configureTestcontainers = sync.OnceFunc(func() {
@@ -61,6 +72,8 @@ func dial(ctx context.Context) (e engine, err error) {
 	if e.DockerProvider, err = testcontainers.NewDockerProvider(); err != nil {
 		return e, err
 	}
+	e.api = e.Client()
+	e.SetClient(keptOpen{e.api})
 	return e, e.Health(ctx)
 }
 
