@@ -17,6 +17,9 @@ type Model[S, Op any] struct {
 	Step func(s S, op Op) (S, bool)
 	// Equal is needed when S cannot be compared with ==.
 	Equal func(a, b S) bool
+	// Hash, if set, gives equal states the same number. It speeds the search when
+	// the same operations lead to many states, depending on their order.
+	Hash func(s S) uint64
 	// Unsure, if set, returns a state that stands for every state: it accepts
 	// each sequence of operations that any state accepts. Decide can then refute
 	// a long history from a short stretch of it.
@@ -45,6 +48,9 @@ func (m Model[S, Op]) complete() Model[S, Op] {
 	}
 	if m.Equal == nil {
 		m.Equal = func(a, b S) bool { return any(a) == any(b) }
+	}
+	if m.Hash == nil {
+		m.Hash = func(S) uint64 { return 0 }
 	}
 	if m.Describe == nil {
 		m.Describe = func(op Op) string { return fmt.Sprint(op) }

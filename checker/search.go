@@ -11,7 +11,8 @@ import (
 
 // Budget bounds a search, in steps of the model rather than in time, so that
 // every machine gives the same verdict. Whatever the search remembers is
-// charged too, a step for every 16 bytes. Zero means DefaultBudget.
+// charged too, a step for every 16 bytes, and so is looking through it. Zero
+// means DefaultBudget.
 type Budget int64
 
 // DefaultBudget is a few seconds and at most 320 MB.
@@ -21,6 +22,8 @@ const (
 	bytesPerStep = 16
 	// cacheEntryBytes is what Porcupine keeps for a position, its bit set aside.
 	cacheEntryBytes = 192
+	// missesPerStep is how many comparisons of unequal states cost a step.
+	missesPerStep = 16
 )
 
 // positionCost is the charge for a position that Porcupine remembers.
@@ -50,6 +53,7 @@ type search[S, Op any] struct {
 	calls        []Call[Op]
 	budget, used Budget
 	positionCost Budget
+	misses       int
 	// due lists the calls that returned, in the order that they did.
 	due []int
 	// path is the order being tried, and placed tells which calls are in it.
@@ -123,16 +127,24 @@ func (s *search[S, Op]) porcupineModel() porcupine.Model {
 			next := s.step(state.(*position[S]), input.(int))
 			return next != nil, next
 		},
-		Equal: func(a, b any) bool {
-			// Porcupine compares states only to look them up in its cache, and
-			// one that it finds there takes no more memory.
-			found := s.same(a.(*position[S]), b.(*position[S]))
-			if found && s.used <= s.budget {
-				s.used -= s.positionCost
-			}
-			return found
-		},
+		Equal: func(a, b any) bool { return s.lookUp(a.(*position[S]), b.(*position[S])) },
+		Hash:  func(at any) uint64 { return s.model.Hash(at.(*position[S]).state) },
 	}
+}
+
+// lookUp compares a position with one in Porcupine's cache, which is all that
+// Porcupine compares them for. One that is found there takes no more memory.
+func (s *search[S, Op]) lookUp(at, cached *position[S]) (found bool) {
+	if !s.same(at, cached) {
+		if s.misses++; s.misses%missesPerStep == 0 {
+			s.used++
+		}
+		return false
+	}
+	if s.used <= s.budget {
+		s.used -= s.positionCost
+	}
+	return true
 }
 
 func (s *search[S, Op]) same(a, b *position[S]) bool {

@@ -130,6 +130,28 @@ func TestAnExhaustedBudgetIsUnknownAndRepeatable(t *testing.T) {
 	}
 }
 
+func TestTheBudgetBoundsComparisonsAndAHashSparesThem(t *testing.T) {
+	// Each order of the same calls leads to a state of its own.
+	var calls []Call[int]
+	for digit := range 8 {
+		calls = append(calls, Call[int]{Op: 1 + digit, Invoke: digit, Return: 100 + digit})
+	}
+	calls = append(calls, Call[int]{Op: 0, Invoke: 200, Return: 201})
+	const budget = 2_000_000
+	comparisons := 0
+	model := Model[int, int]{
+		Step:  func(s, digit int) (int, bool) { return 10*s + digit, digit != 0 },
+		Equal: func(a, b int) bool { comparisons++; return a == b },
+	}
+	if out := Search(model, calls, budget); out.Verdict != history.Unknown || comparisons > budget*missesPerStep {
+		t.Errorf("with no hash: got %+v after %d comparisons", out, comparisons)
+	}
+	model.Hash = func(s int) uint64 { return uint64(s) << 16 }
+	if out := Search(model, calls, budget); out.Verdict != history.Failed {
+		t.Errorf("with a hash: got %+v", out)
+	}
+}
+
 func TestALongHistoryIsNotUndecidedForItsLength(t *testing.T) {
 	var changes []change
 	for i := range 10_000 {

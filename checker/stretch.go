@@ -30,6 +30,7 @@ func stretch[S, Op any](m Model[S, Op], calls []Call[Op], from, to int) (model M
 			return stretchState[S]{next, true}, ok
 		},
 		Equal:    func(a, b stretchState[S]) bool { return a.begun == b.begun && m.Equal(a.state, b.state) },
+		Hash:     func(s stretchState[S]) uint64 { return m.Hash(s.state) },
 		ReadOnly: func(op stretchOp[Op]) bool { return !op.mark && m.ReadOnly != nil && m.ReadOnly(op.op) },
 		Describe: func(op stretchOp[Op]) string {
 			if op.mark {

@@ -85,7 +85,7 @@ func consult(h *history.History, f *checker.Findings, m porcupine.Model, part []
 	}
 	slices.SortFunc(calls, func(a, b checker.Call[*porcupine.Operation]) int { return a.Invoke - b.Invoke })
 	var panicked checker.Findings
-	model := checker.Model[any, *porcupine.Operation]{Init: m.Init, Step: func(state any, op *porcupine.Operation) (next any, ok bool) {
+	model := checker.Model[any, *porcupine.Operation]{Init: m.Init, Hash: m.Hash, Step: func(state any, op *porcupine.Operation) (next any, ok bool) {
 		if panicked.Doubts != nil {
 			return nil, false
 		}
@@ -107,7 +107,7 @@ func consult(h *history.History, f *checker.Findings, m porcupine.Model, part []
 	}
 	switch out.Verdict {
 	case history.Unknown:
-		f.Doubt(history.Linearizable, "the search ran out of budget: mark the errors that are certain with ErrNotApplied, give the Model a Partition, or use fewer clients")
+		f.Doubt(history.Linearizable, "the search ran out of budget: mark the errors that are certain with ErrNotApplied, give the Model a Partition or a Hash, or use fewer clients")
 	case history.Failed:
 		explain(h, f, calls, out.Stuck)
 	}

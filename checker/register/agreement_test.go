@@ -54,6 +54,7 @@ func TestAgreesWithPlainPorcupine(t *testing.T) {
 		"zookeeper":    {true, ZooKeeper, registertest.ZooKeeper},
 	} {
 		t.Run(name, func(t *testing.T) {
+			const outOfBudget = "too hard for Porcupine alone"
 			kinds := map[string]int{}
 			for seed := range *histories {
 				h, shape := small(seed, model.stale)
@@ -61,7 +62,9 @@ func TestAgreesWithPlainPorcupine(t *testing.T) {
 				for _, alone := range []bool{false, true} {
 					f := &checker.Findings{Effort: checker.Effort{PorcupineAlone: alone}}
 					model.check(Options{})(h, f)
-					if f.Verdict() != want {
+					if alone && f.Verdict() == history.Unknown {
+						kinds[outOfBudget]++
+					} else if f.Verdict() != want {
 						t.Fatalf("seed %d, Porcupine alone %v: got %+v, want %s\n%s", seed, alone, f, want, dump(h))
 					}
 					for _, v := range f.Violations {
@@ -79,6 +82,9 @@ func TestAgreesWithPlainPorcupine(t *testing.T) {
 				}
 			}
 			t.Log(kinds)
+			if kinds[outOfBudget] > *histories/5000 {
+				t.Errorf("too many were left undecided: %v", kinds)
+			}
 			if kinds["fail"] < *histories/10 || kinds["pass"] < *histories/10 {
 				t.Errorf("the histories are too much alike: %v", kinds)
 			}

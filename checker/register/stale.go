@@ -21,6 +21,8 @@ type entry struct {
 	previous *entry
 	value    value
 	writes   int32
+	// hash covers this value and all before it.
+	hash uint64
 }
 
 type progress struct{ session, writes int32 }
@@ -31,6 +33,7 @@ func (r *register) staleModel(base int64) checker.Model[past, op] {
 		Init:          func() past { return past{latest: &entry{value: initial}} },
 		Step:          func(p past, o op) (past, bool) { return p.step(o, base) },
 		Equal:         past.equal,
+		Hash:          past.hash,
 		Describe:      r.describe,
 		DescribeState: func(p past) string { return r.name(p.latest.value) },
 	}
@@ -41,7 +44,7 @@ func (p past) step(o op, base int64) (past, bool) {
 	at, known := slices.BinarySearchFunc(p.seen, o.session, func(s progress, session int32) int { return cmp.Compare(s.session, session) })
 	var saw *entry
 	if o.writes {
-		saw = &entry{p.latest, o.to, p.latest.writes + 1}
+		saw = &entry{p.latest, o.to, p.latest.writes + 1, mix(p.latest.hash, int32(o.to))}
 		if o.from != anything && o.from != p.latest.value || !fits(saw) {
 			return p, false
 		}
@@ -78,6 +81,17 @@ func (p past) equal(q past) bool {
 	}
 	return true
 }
+
+func (p past) hash() uint64 {
+	hash := p.latest.hash
+	for _, s := range p.seen {
+		hash = mix(mix(hash, s.session), s.writes)
+	}
+	return hash
+}
+
+// mix adds n to a hash. It has no random seed, since collisions draw on the budget.
+func mix(hash uint64, n int32) uint64 { return (hash + uint64(n) + 1) * 0x9e3779b97f4a7c15 }
 
 // bases returns the versions that the register may have started with.
 func (r *register) bases() []int64 {
